@@ -1,0 +1,1 @@
+"""The built-in agents. Each loads through the `rote.agents` entry point."""

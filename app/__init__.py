@@ -1,0 +1,1 @@
+"""Front ends: chat window, quick-ask popup, session browser and command line."""

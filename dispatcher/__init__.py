@@ -1,0 +1,1 @@
+"""Turns requests into typed actions, confirms them, runs them and learns from them."""

@@ -1,0 +1,1 @@
+"""Prompts, and what a model may know of the conversation."""

@@ -1,0 +1,88 @@
+"""All that an agent imports."""
+
+from dispatcher.sdk.actions import Action, Ask, Call, Effect, Hidden, Known
+from dispatcher.sdk.agent import Agent
+from dispatcher.sdk.commands import Rest
+from dispatcher.sdk.context import Context
+from dispatcher.sdk.files import read_text, write_file
+from dispatcher.sdk.host import AudioOrder, Form, FormField, Host, Playback
+from dispatcher.sdk.results import (
+    AmendLast,
+    Answer,
+    Button,
+    Card,
+    Choice,
+    Outcome,
+    Plan,
+    Problem,
+    Question,
+    Result,
+    Row,
+    RunCommand,
+    Thing,
+    UndoLast,
+)
+from dispatcher.sdk.storage import Setting
+from dispatcher.sdk.text import counted, fold, listed, split_items
+from dispatcher.sdk.times import (
+    Duration,
+    Leaning,
+    When,
+    describe_day,
+    describe_duration,
+    describe_moment,
+    describe_rrule,
+    describe_time,
+    parse_number,
+    parse_when,
+)
+from dispatcher.sdk.untrusted import Untrusted
+
+__all__ = [
+    "Action",
+    "Agent",
+    "AmendLast",
+    "Answer",
+    "Ask",
+    "AudioOrder",
+    "Button",
+    "Call",
+    "Card",
+    "Choice",
+    "Context",
+    "Duration",
+    "Effect",
+    "Form",
+    "FormField",
+    "Hidden",
+    "Host",
+    "Known",
+    "Leaning",
+    "Outcome",
+    "Plan",
+    "Playback",
+    "Problem",
+    "Question",
+    "Rest",
+    "Result",
+    "Row",
+    "RunCommand",
+    "Setting",
+    "Thing",
+    "UndoLast",
+    "Untrusted",
+    "When",
+    "counted",
+    "describe_day",
+    "describe_duration",
+    "describe_moment",
+    "describe_rrule",
+    "describe_time",
+    "fold",
+    "listed",
+    "parse_number",
+    "parse_when",
+    "read_text",
+    "split_items",
+    "write_file",
+]

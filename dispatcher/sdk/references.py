@@ -1,0 +1,61 @@
+"""Reads "it", "that list" and "the second one" against recent results."""
+
+import re
+from collections.abc import Sequence
+
+from dispatcher.sdk.results import Problem, Question, Thing
+from dispatcher.sdk.text import counted, fold
+
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_HANDLE = re.compile(r"#([\w.-]+):(.+)", re.DOTALL)
+_POINTER = re.compile(r"(?:it|them|him|her|(?:the )?same|(?:that|this|those|these)(?: (?P<noun>\w+))?)")
+_POSITION = re.compile(
+    rf"(?:the |number )?(?:(?P<word>{'|'.join(_ORDINALS)}|last)|(?P<digits>\d{{1,3}})(?:st|nd|rd|th))"
+    r"(?: (?P<noun>\w+))?|number (?P<number>\d{1,3})"
+)
+
+
+def is_reference(words: object) -> bool:
+    """Whether these words could point at an earlier result instead of naming something."""
+    if isinstance(words, list):
+        return any(map(is_reference, words))
+    if not isinstance(words, str):
+        return False
+    return bool(_HANDLE.fullmatch(words) or _POINTER.fullmatch(fold(words)) or _POSITION.fullmatch(fold(words)))
+
+
+def position(words: str, nouns: Sequence[str] = ()) -> int | None:
+    """The index that "the second one" names; -1 for "the last one"."""
+    found = _POSITION.fullmatch(fold(words))
+    if not found or found["noun"] not in (None, "one", *nouns):
+        return None
+    if found["word"]:
+        return -1 if found["word"] == "last" else _ORDINALS.index(found["word"])
+    number = int(found["digits"] or found["number"])
+    return number - 1 if number else None
+
+
+def refer(
+    recent: Sequence[Sequence[Thing]], kind: str, parameter: str, words: str | None, nouns: Sequence[str]
+) -> str | None:
+    if not words:
+        return None
+    if handle := _HANDLE.fullmatch(words):
+        return handle[2] if handle[1] == kind else None
+    nouns = (kind, *nouns)
+    pointer, index = _POINTER.fullmatch(fold(words)), position(words, nouns)
+    if index is None and not (pointer and pointer["noun"] in (None, "one", *nouns)):
+        return None
+    things = latest(recent, kind)
+    if not things:
+        raise Question(parameter, f"Which {kind} do you mean?")
+    if index is None and len(things) > 1:
+        raise Question.among(parameter, f"Which {kind} do you mean?", things)
+    if (index or 0) >= len(things):
+        raise Problem(f"I showed only {counted(len(things), kind)}.")
+    return things[index or 0].key
+
+
+def latest(recent: Sequence[Sequence[Thing]], kind: str) -> list[Thing]:
+    of_kind = ([thing for thing in things if thing.kind == kind] for things in recent)
+    return next(filter(None, of_kind), [])

@@ -1,0 +1,1 @@
+"""Icons, styles, prompts and the model catalogue."""
