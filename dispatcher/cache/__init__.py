@@ -1,0 +1,1 @@
+"""Local answers: examples, their constructions, and the judge."""
