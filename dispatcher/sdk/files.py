@@ -1,7 +1,13 @@
 """Reading the files that users import, and writing the ones that they export."""
 
+import csv
+import io
 import os
+import re
 import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from dispatcher.sdk.results import Problem
@@ -39,3 +45,26 @@ def write_file(path: Path, data: bytes) -> None:
             draft.replace(path)
     except OSError as error:
         raise Problem(f"I can't write {path}: {error.strerror}.") from error
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """The rows of a CSV file that are not empty, whichever separator it was saved with. Blocking."""
+    text = read_text(path)
+    if declared := re.match(r'"?sep=(.)"?.*\r?\n', text):
+        text, separators = text[declared.end() :], declared[1]
+    else:
+        separators = ",;\t|"
+
+    def rows(separator: str) -> Iterator[list[str]]:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        return (cells for row in reader if any(cells := [cell.strip() for cell in row]))
+
+    def regularity(separator: str) -> tuple[int, int]:
+        # csv.Sniffer is misled by a title above the header, and by a single column.
+        widths = Counter(len(row) for row in islice(rows(separator), 200) if len(row) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    try:
+        return list(rows(max(separators, key=regularity)))
+    except csv.Error as error:
+        raise Problem(f"{path.name} is not a table that I can read: {error}.") from error

@@ -1,0 +1,21 @@
+"""What a session can be set to do differently."""
+
+from dispatcher.sdk.results import Frozen
+
+
+class SessionSettings(Frozen):
+    translators: dict[str, bool] = {}
+    """By agent name: whether requests may be translated for it. Absent means the agent's default."""
+    actions: dict[str, bool] = {}
+    """By agent name: whether its actions may run."""
+    bot: bool = True
+    """Whether the language model is asked."""
+    explanation: bool = True
+    """Whether accepted translations are learned."""
+    explainer: str = "align"
+    history: bool = True
+    """Whether earlier turns go to the model."""
+    store: str | None = "shared"
+    """The construction store; None turns the cache off."""
+    merge: bool = True
+    wildcard: bool = True
