@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 
 from dispatcher.core import Dispatcher
-
 from dispatcher.events import StateChanged
-from dispatcher.models.catalogue import catalogue
+from dispatcher.models.catalogue import catalogue, full_name
 from dispatcher.models.endpoint import Endpoint
 from dispatcher.sdk import Answer, Button, Form, FormField, Problem, Rest, Result
 from dispatcher.sdk.commands import Commands
@@ -61,8 +60,7 @@ async def choose_server(dispatcher: Dispatcher, url: str | None = None, name: st
 @commands.add("config model embedded", complete=_known_models)
 async def choose_embedded(dispatcher: Dispatcher, name: Rest | None = None) -> Answer:
     """Run the model on this computer: the default one, a GGUF file, or OWNER/MODEL from the hub."""
-    name_or_default = dispatcher.models.embedded_name(name)
-    await dispatcher.models.download_size(name_or_default)  # Fails if the hub has no such model.
+    await dispatcher.models.download_size(full_name(name))  # Fails if the hub has no such model.
     await dispatcher.models.use_embedded(name)
     return await _status(dispatcher)
 

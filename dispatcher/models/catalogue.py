@@ -30,7 +30,7 @@ def full_name(name: str | None) -> str:
     for known in catalogue()["language"]:
         if name.casefold() in (known.casefold(), known.partition("/")[2].casefold()):
             return str(known)
-    path = Path(name).expanduser().absolute()
+    path = Path(name.strip('"')).expanduser().absolute()
     if _HUB_NAME.fullmatch(name) and path.suffix.lower() != ".gguf" and not path.is_file():
         return name
     try:

@@ -26,7 +26,15 @@ MAX_REPLY_BYTES = 16 * 2**20
 MAX_RETRY_SECONDS = 5.0
 # Models that think before they answer count their thoughts as reply tokens.
 THINKING_TOKENS = 2000
-_PLAIN_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent", "x-stainless-raw-response"}
+# The library reads the last of these back from its own request.
+_PLAIN_HEADERS = {
+    "host",
+    "accept",
+    "content-type",
+    "content-length",
+    "user-agent",
+    "x-stainless-raw-response",
+}
 
 
 async def load_library() -> None:

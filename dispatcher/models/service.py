@@ -5,9 +5,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
-
-from sqlalchemy import Connection
+from typing import Any, TypeVar
 
 from dispatcher.models import install
 from dispatcher.models.catalogue import full_name, model_file
@@ -18,16 +16,11 @@ from dispatcher.models.errors import ModelError, NoModel
 from dispatcher.models.replies import Reply, without_thinking
 from dispatcher.sdk.context import Progress
 from dispatcher.sdk.storage import Secrets, Setting
+from dispatcher.storage.database import Database
 
 T = TypeVar("T")
 
 REPAIRS = 2
-
-
-class _Database(Protocol):
-    async def read(self, work: Callable[[Connection], T]) -> T: ...
-
-    async def write(self, work: Callable[[Connection], T]) -> T: ...
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ def _key_name(endpoint: Endpoint) -> str:
 
 
 class Models:
-    def __init__(self, database: _Database, secrets: Secrets, progress: Progress) -> None:
+    def __init__(self, database: Database, secrets: Secrets, progress: Progress) -> None:
         self._database, self._secrets, self._progress = database, secrets, progress
         self.chosen = Chosen()
         self._server: EmbeddedServer | None = None
@@ -95,7 +88,8 @@ class Models:
         advice = ""
         if key := (key or "").strip():
             endpoint.credentials(key)
-            advice = await self._secrets.set(_key_name(endpoint), key)
+            if await self._secrets.set(_key_name(endpoint), key):
+                advice = "With no system keyring, the key lasts until Rote closes. ROTE_API_KEY can keep it."
         await self._choose(Chosen(name.strip(), url.strip()))
         return advice
 
@@ -177,7 +171,7 @@ class Models:
                     complaint = str(error)
                 if reply.finish == "length" and (reply.reasoning or "<think" in reply.text):
                     max_tokens += THINKING_TOKENS
-                elif reply.finish == "length" and not reply.text.strip():
+                elif reply.finish == "length" and not reply.text[-20:].strip():
                     schema = {}  # Being held to a schema is what makes a model write endless whitespace.
                 asked = [
                     *messages,
