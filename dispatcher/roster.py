@@ -35,7 +35,9 @@ class AgentState:
 
 
 def mark_written(db: Connection, agent: str) -> None:
-    db.execute(update(agent_state).where(agent_state.c.name == agent).values(revision=agent_state.c.revision + 1))
+    db.execute(
+        update(agent_state).where(agent_state.c.name == agent).values(revision=agent_state.c.revision + 1)
+    )
 
 
 def revisions(db: Connection) -> dict[str, int]:
@@ -116,7 +118,9 @@ class Roster:
 
     @property
     def undoable_tables(self) -> list[Table]:
-        return [t for agent in self.loaded.values() for t in agent.metadata.tables.values() if t.info.get("undo")]
+        return [
+            t for agent in self.loaded.values() for t in agent.metadata.tables.values() if t.info.get("undo")
+        ]
 
     def translates(self, name: str) -> bool:
         return self._is_on(name, self.settings.translators)
@@ -126,21 +130,42 @@ class Roster:
 
     def allowed(self) -> frozenset[str]:
         """The actions that a request may be translated into."""
-        return frozenset(action for name, agent in self.loaded.items() if self.translates(name) for action in agent.handlers)
+        return frozenset(
+            action
+            for name, agent in self.loaded.items()
+            if self.translates(name)
+            for action in agent.handlers
+        )
 
     def handler(self, action: str) -> Handler:
         if action not in self.handlers:
-            raise Problem(self.errors.get(action.rpartition(".")[0], f"No installed agent has the action {action}."))
+            raise Problem(
+                self.errors.get(action.rpartition(".")[0], f"No installed agent has the action {action}.")
+            )
         return self.handlers[action]
 
     def states(self) -> list[AgentState]:
         return [
-            AgentState(name, agent.emoji, agent.description, self.translates(name), self.acts(name), self._working[name] > 0, self.errors.get(name, ""))
+            AgentState(
+                name,
+                agent.emoji,
+                agent.description,
+                self.translates(name),
+                self.acts(name),
+                self._working[name] > 0,
+                self.errors.get(name, ""),
+            )
             for name, agent in self.loaded.items()
-        ] + [AgentState(name, "⚠️", "", False, False, False, error) for name, error in self.errors.items() if name not in self.loaded]
+        ] + [
+            AgentState(name, "⚠️", "", False, False, False, error)
+            for name, error in self.errors.items()
+            if name not in self.loaded
+        ]
 
     def suggestions(self) -> list[str]:
-        return [text for name, agent in self.loaded.items() if self.translates(name) for text in agent.suggestions]
+        return [
+            text for name, agent in self.loaded.items() if self.translates(name) for text in agent.suggestions
+        ]
 
     def notice_writes(self, latest: dict[str, int]) -> None:
         """Wake the agents whose data has changed, here or in another process."""
@@ -156,7 +181,9 @@ class Roster:
             known = self._names.get(name)
             if known is None:
                 known = self._names[name] = await self._read_names(agent) if agent.name_sources else {}
-            merged |= {kind: names | merged[kind] if kind in merged else names for kind, names in known.items()}
+            merged |= {
+                kind: names | merged[kind] if kind in merged else names for kind, names in known.items()
+            }
         return merged
 
     def report(self, name: str, error: Exception) -> None:
@@ -177,7 +204,9 @@ class Roster:
     async def _read_names(self, agent: Agent) -> dict[str, frozenset[str]]:
         try:
             return await self._database.read(
-                lambda db: {kind: frozenset(map(fold, source(db))) for kind, source in agent.name_sources.items()}
+                lambda db: {
+                    kind: frozenset(map(fold, source(db))) for kind, source in agent.name_sources.items()
+                }
             )
         except Exception as error:
             self.report(agent.name, error)

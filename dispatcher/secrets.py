@@ -37,7 +37,9 @@ class Keyring:
 
     async def set(self, name: str, secret: str) -> str:
         self._for_this_run.pop(name, None)
-        if await asyncio.to_thread(_with_keyring, lambda ring: ring.set_password(self._service, name, secret) or name):
+        if await asyncio.to_thread(
+            _with_keyring, lambda ring: ring.set_password(self._service, name, secret) or name
+        ):
             return ""
         self._for_this_run[name] = secret
         return f"There is no system keyring, so the secret lasts until Rote closes. To keep it, set {variable_for(name)}."

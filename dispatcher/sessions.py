@@ -71,14 +71,18 @@ def _markdown(name: str, transcript: list[Turn]) -> str:
 
 
 class Sessions:
-    def __init__(self, database: Database, clock: Callable[[], datetime], changed: Callable[[], Awaitable[None]]) -> None:
+    def __init__(
+        self, database: Database, clock: Callable[[], datetime], changed: Callable[[], Awaitable[None]]
+    ) -> None:
         self._database, self._clock, self._changed = database, clock, changed
 
     async def all(self) -> list[SessionSummary]:
         """The latest used first."""
         own = turns.c.session_id == sessions.c.id
         last = select(turns.c.at).where(own).order_by(turns.c.id.desc()).limit(1)
-        said = last.with_only_columns(turns.c.request).where(turns.c.request != "", ~turns.c.request.startswith("@"))
+        said = last.with_only_columns(turns.c.request).where(
+            turns.c.request != "", ~turns.c.request.startswith("@")
+        )
         query = select(
             sessions,
             func.coalesce(last.scalar_subquery(), sessions.c.created).label("updated"),
@@ -86,7 +90,12 @@ class Sessions:
             said.scalar_subquery().label("preview"),
         )
         summaries = [
-            SessionSummary(**vars(_session(row)), updated=datetime.fromisoformat(row.updated), turns=row.turns, preview=row.preview or "")
+            SessionSummary(
+                **vars(_session(row)),
+                updated=datetime.fromisoformat(row.updated),
+                turns=row.turns,
+                preview=row.preview or "",
+            )
             for row in await self._database.read(lambda db: db.execute(query).all())
         ]
         return sorted(summaries, key=lambda summary: (summary.updated, summary.id), reverse=True)
@@ -150,7 +159,10 @@ class Sessions:
             if path.suffix.lower() == ".md":
                 content = _markdown(name, transcript)
             else:
-                entries = [turn.model_dump(mode="json", exclude_defaults=True) | {"text": turn.text} for turn in transcript]
+                entries = [
+                    turn.model_dump(mode="json", exclude_defaults=True) | {"text": turn.text}
+                    for turn in transcript
+                ]
                 content = json.dumps({"session": name, "turns": entries}, ensure_ascii=False, indent=1)
             write_file(path, content.encode())
 

@@ -88,6 +88,8 @@ class Turn(BaseModel):
     disowned: bool = False
     amends: int | None = None
     """The turn that this one replaces."""
+    steers: bool = False
+    """It is about another turn, as "undo that" is, so it is never itself "the last action"."""
 
     @property
     def calls(self) -> tuple[Call, ...]:
@@ -105,7 +107,10 @@ class Turn(BaseModel):
             if step.result:
                 lines.append(step.result.plain())
             elif step.card and self.status is Status.PROPOSED:
-                lines += [step.card.text, *(f"  {line}" for line in (*step.card.details, *step.card.warnings))]
+                lines += [
+                    step.card.text,
+                    *(f"  {line}" for line in (*step.card.details, *step.card.warnings)),
+                ]
         if self.question and self.status is Status.QUESTION:
             lines.append(self.question.text)
             lines += [f"  {n}. {choice.label}" for n, choice in enumerate(self.question.choices, 1)]

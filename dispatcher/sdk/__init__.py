@@ -33,6 +33,7 @@ from dispatcher.sdk.times import (
     describe_moment,
     describe_rrule,
     describe_time,
+    in_zone,
     parse_number,
     parse_when,
 )
@@ -79,6 +80,7 @@ __all__ = [
     "describe_rrule",
     "describe_time",
     "fold",
+    "in_zone",
     "listed",
     "parse_number",
     "parse_when",

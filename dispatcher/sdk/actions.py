@@ -42,7 +42,10 @@ class Known:
 
 @dataclass(frozen=True)
 class Hidden:
-    """Filled only by a button or an answer: never shown to a model, and never learned."""
+    """Filled only by a button or an answer: never shown to a model, and never learned.
+
+    A hidden list gathers one answer for each time that it is asked for.
+    """
 
 
 class Call(BaseModel):

@@ -1,6 +1,7 @@
 """An agent: a name, its actions, and whatever else it brings."""
 
 import inspect
+import re
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib.resources.abc import Traversable
@@ -54,6 +55,7 @@ class Agent:
     metadata: MetaData = field(default_factory=MetaData, init=False)
     name_sources: dict[str, NameSource] = field(default_factory=dict, init=False)
     services: list[Service] = field(default_factory=list, init=False)
+    triggers: list[tuple[re.Pattern[str], Call]] = field(default_factory=list, init=False)
 
     def table(self, name: str, *columns: SchemaItem, undo: bool = True) -> Table:
         """A table with an `id` that is never reused. What a local handler does to it can be undone.
@@ -84,6 +86,10 @@ class Agent:
         """Register background work. It runs in the window's process alone, for as long as that lives."""
         self.services.append(run)
         return run
+
+    def trigger(self, pattern: str, action: type[Action]) -> None:
+        """Claim each input that the pattern matches whole, in any case. Named groups fill parameters."""
+        self.triggers.append((re.compile(pattern, re.IGNORECASE), self.call(action)))
 
     def call(self, action: type[Action], **words: Any) -> Call:
         """A call of one of this agent's actions, for a button or a row."""

@@ -1,6 +1,6 @@
 """What a handler, a command or a service is given to work with."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +16,7 @@ from dispatcher.sdk.untrusted import Untrusted
 class Model(Protocol):
     """The language model. Prompts are named files in `resources/prompts`."""
 
-    def converse(self, prompt: str, request: str, **values: str) -> AsyncIterator[str]:
+    def converse(self, prompt: str, request: str, **values: str) -> AsyncGenerator[str, None]:
         """Stream a reply to the user, with the session's earlier turns."""
 
     async def digest(self, instruction: str, text: Untrusted) -> Untrusted:

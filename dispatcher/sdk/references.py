@@ -21,7 +21,9 @@ def is_reference(words: object) -> bool:
         return any(map(is_reference, words))
     if not isinstance(words, str):
         return False
-    return bool(_HANDLE.fullmatch(words) or _POINTER.fullmatch(fold(words)) or _POSITION.fullmatch(fold(words)))
+    return bool(
+        _HANDLE.fullmatch(words) or _POINTER.fullmatch(fold(words)) or _POSITION.fullmatch(fold(words))
+    )
 
 
 def position(words: str, nouns: Sequence[str] = ()) -> int | None:

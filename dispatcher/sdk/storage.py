@@ -31,7 +31,9 @@ class Setting(Generic[T]):
 
     def set(self, db: Connection, value: T) -> None:
         stored = {"value": self._adapter.dump_python(value, mode="json")}
-        db.execute(insert(settings).values(key=self.key, **stored).on_conflict_do_update(["key"], set_=stored))
+        db.execute(
+            insert(settings).values(key=self.key, **stored).on_conflict_do_update(["key"], set_=stored)
+        )
 
 
 class Store(Protocol):

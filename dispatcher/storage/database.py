@@ -41,7 +41,9 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._engine = create_engine(
-            URL.create("sqlite", database=str(path)), connect_args={"timeout": LOCK_SECONDS}, hide_parameters=True
+            URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": LOCK_SECONDS},
+            hide_parameters=True,
         )
         event.listen(self._engine, "connect", _configure)
         self._writer = ThreadPoolExecutor(1, "rote-write")
@@ -78,7 +80,10 @@ class Database:
                 if backup:
                     copy = self.path.with_name(f"{self.path.stem}-before-{backup}.db")
                     copy.touch(0o600)
-                    with closing(sqlite3.connect(self.path)) as source, closing(sqlite3.connect(copy)) as target:
+                    with (
+                        closing(sqlite3.connect(self.path)) as source,
+                        closing(sqlite3.connect(copy)) as target,
+                    ):
                         source.backup(target)
                 # Rebuilding a table drops it, which must not cascade to its children.
                 db.detach()
@@ -114,7 +119,9 @@ class Database:
                             raise
                         time.sleep(0.02)
 
-    async def _run(self, pool: ThreadPoolExecutor, work: Callable[[Connection], T], begin: str, keep: bool) -> T:
+    async def _run(
+        self, pool: ThreadPoolExecutor, work: Callable[[Connection], T], begin: str, keep: bool
+    ) -> T:
         def transact() -> T:
             with self._explained(), self._engine.connect() as db:
                 db.exec_driver_sql(begin)

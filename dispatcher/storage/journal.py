@@ -28,7 +28,9 @@ class _Recorder:
     def note(self, table: str, event: str, *values: Any) -> None:
         if self.changes is not None:
             names = self.columns[table]
-            old, new = (dict(zip(names, part, strict=True)) for part in (values[: len(names)], values[-len(names) :]))
+            old, new = (
+                dict(zip(names, part, strict=True)) for part in (values[: len(names)], values[-len(names) :])
+            )
             if event != "UPDATE" or old != new:
                 before, after = None if event == "INSERT" else old, None if event == "DELETE" else new
                 self.changes.append(Change(table=table, before=before, after=after))
@@ -41,7 +43,9 @@ def recording(db: Connection, tables: Iterable[Table]) -> Iterator[list[Change]]
         db.connection.create_function("journal", -1, db.info["recorder"].note)
     recorder: _Recorder = db.info["recorder"]
     # Triggers vanish with a rolled-back transaction, so ask which are there.
-    present = set(db.exec_driver_sql("SELECT tbl_name FROM sqlite_temp_master WHERE type = 'trigger'").scalars())
+    present = set(
+        db.exec_driver_sql("SELECT tbl_name FROM sqlite_temp_master WHERE type = 'trigger'").scalars()
+    )
     for table in tables:
         names = recorder.columns[table.name] = [column.name for column in table.columns]
         if table.name not in present:
@@ -71,7 +75,10 @@ def revert(db: Connection, changes: Sequence[Change], tables: Sequence[Table]) -
                 made.clear()
                 _put_back(db, change, columns[change["table"]])
                 untouched &= len(made) == 1 and _same(made[0]["before"], change["after"])
-        broken = any(db.exec_driver_sql(f'PRAGMA foreign_key_check("{name}")').first() for name in {c["table"] for c in changes})
+        broken = any(
+            db.exec_driver_sql(f'PRAGMA foreign_key_check("{name}")').first()
+            for name in {c["table"] for c in changes}
+        )
     except IntegrityError:
         broken = True
     if broken:

@@ -96,22 +96,38 @@ class Transcript:
         if not quoted:
             return []
         rows = await self._rows(_SEARCH.bindparams(words=quoted + "*", limit=limit))
-        return [Hit(row.id, row.session_id, row.name, datetime.fromisoformat(row.at), row.snippet) for row in rows]
+        return [
+            Hit(row.id, row.session_id, row.name, datetime.fromisoformat(row.at), row.snippet) for row in rows
+        ]
 
     async def inputs(self, limit: int = 200) -> list[str]:
         """What was typed lately in any session, oldest first, each once."""
-        rows = await self._rows(select(turns.c.request).where(turns.c.request != "").order_by(turns.c.id.desc()).limit(limit))
+        rows = await self._rows(
+            select(turns.c.request).where(turns.c.request != "").order_by(turns.c.id.desc()).limit(limit)
+        )
         return list(dict.fromkeys(row.request for row in rows))[::-1]
 
     async def savings(self) -> Savings:
         day = func.substr(turns.c.at, 1, 10).label("day")
-        totals = (func.count().label("n"), func.sum(turns.c.ms).label("ms"), func.sum(turns.c.tokens).label("tokens"))
-        rows = await self._rows(
-            select(day, turns.c.source, *totals).where(turns.c.source.in_(["cache", "model"])).group_by(day, turns.c.source)
+        totals = (
+            func.count().label("n"),
+            func.sum(turns.c.ms).label("ms"),
+            func.sum(turns.c.tokens).label("tokens"),
         )
-        local, asked = ({row.day: row for row in rows if row.source == source} for source in ("cache", "model"))
+        rows = await self._rows(
+            select(day, turns.c.source, *totals)
+            .where(turns.c.source.in_(["cache", "model"]))
+            .group_by(day, turns.c.source)
+        )
+        local, asked = (
+            {row.day: row for row in rows if row.source == source} for source in ("cache", "model")
+        )
         days = [
-            (date.fromisoformat(key), hits := local[key].n if key in local else 0, hits + (asked[key].n if key in asked else 0))
+            (
+                date.fromisoformat(key),
+                hits := local[key].n if key in local else 0,
+                hits + (asked[key].n if key in asked else 0),
+            )
             for key in sorted({*local, *asked})
         ]
         if not asked:

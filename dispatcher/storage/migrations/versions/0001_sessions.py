@@ -7,9 +7,7 @@ revision = "0001"
 down_revision = None
 
 _INDEX = "INSERT INTO turn_search (rowid, request, text) VALUES (new.id, new.request, new.text);"
-_UNINDEX = (
-    "INSERT INTO turn_search (turn_search, rowid, request, text) VALUES ('delete', old.id, old.request, old.text);"
-)
+_UNINDEX = "INSERT INTO turn_search (turn_search, rowid, request, text) VALUES ('delete', old.id, old.request, old.text);"
 
 
 def upgrade() -> None:
@@ -39,7 +37,9 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("turns_by_session", "turns", ["session_id"])
-    op.create_index("turns_unsettled", "turns", ["status"], sqlite_where=sa.text("status IN ('working', 'running')"))
+    op.create_index(
+        "turns_unsettled", "turns", ["status"], sqlite_where=sa.text("status IN ('working', 'running')")
+    )
     op.create_table(
         "undo_records",
         sa.Column("turn_id", sa.Integer, sa.ForeignKey("turns.id", ondelete="CASCADE"), primary_key=True),
@@ -58,4 +58,6 @@ def upgrade() -> None:
     )
     op.execute(f"CREATE TRIGGER turn_added AFTER INSERT ON turns BEGIN {_INDEX} END")
     op.execute(f"CREATE TRIGGER turn_deleted AFTER DELETE ON turns BEGIN {_UNINDEX} END")
-    op.execute(f"CREATE TRIGGER turn_changed AFTER UPDATE OF request, text ON turns BEGIN {_UNINDEX} {_INDEX} END")
+    op.execute(
+        f"CREATE TRIGGER turn_changed AFTER UPDATE OF request, text ON turns BEGIN {_UNINDEX} {_INDEX} END"
+    )

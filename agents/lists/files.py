@@ -1,0 +1,170 @@
+"""`@list import` and `@list export`: a line for each item, or CSV."""
+
+import asyncio
+import csv
+import io
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from agents.lists import store
+from agents.lists.store import agent
+from dispatcher.sdk import (
+    Answer,
+    Context,
+    Plan,
+    Problem,
+    Rest,
+    counted,
+    fold,
+    listed,
+    read_rows,
+    read_text,
+    write_file,
+)
+
+Entries = dict[str, list[tuple[str, bool]]]
+"""By list name: each item's text, and whether it is ticked."""
+
+MAX_ITEMS = 100_000
+_LINE = re.compile(r"\s*(?:(?:[-*•]|\d+[.)])\s+)?(?:\[(?P<box>[ xX]?)\]\s*)?(?P<text>.*)")
+_HEADERS = {
+    "item": ("item", "items", "item name", "task", "tasks", "text", "title", "name", "content"),
+    "done": ("done", "checked", "ticked", "completed", "complete", "bought", "status"),
+    "list": ("list", "list name"),
+}
+_TICKS = dict.fromkeys(
+    ("yes", "y", "true", "1", "1 0", "x", "done", "completed", "complete", "checked", "✓", "✔"), True
+)
+_TICKS |= dict.fromkeys(
+    ("no", "n", "false", "0", "0 0", "", "-", "open", "todo", "not started", "in progress"), False
+)
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+@agent.commands.add("import")
+async def import_list(ctx: Context, file: Path, name: Rest | None = None) -> Answer:
+    """Add the items of a text or CSV file to a list, which is named after the file unless you name it."""
+    if name and not file.exists():  # An unquoted path with spaces in it.
+        file, name = file.with_name(f"{file.name} {name}"), None
+    default = name or file.stem
+    entries = await asyncio.to_thread(_read_table if _is_table(file) else _read_lines, file, default)
+    if name:
+        entries = {name: [entry for each in entries.values() for entry in each]}
+    total = sum(map(len, entries.values()))
+    if not 0 < total <= MAX_ITEMS:
+        raise Problem(f"{file.name} has over {MAX_ITEMS:,} items." if total else f"{file.name} has no items.")
+
+    def work(db: Connection) -> int:
+        return sum(
+            len(store.add(db, (store.named(db, each) or store.create(db, each)).id, held))
+            for each, held in entries.items()
+        )
+
+    added = await ctx.store.write(work)
+    repeats = f" {total - added:,} were there already." if added < total else ""
+    return (
+        f"Added {counted(added, 'item')} to {listed([store.clean_name(each) for each in entries])}.{repeats}"
+    )
+
+
+@agent.commands.add("export")
+async def export_list(ctx: Context, file: Path, name: Rest | None = None) -> Answer | Plan:
+    """Write a list, or every list, to a .csv file or else as text."""
+
+    def read(db: Connection) -> Entries:
+        chosen = [store.named(db, name)] if name else store.all_lists(db)
+        return {
+            each.name: [(item.text, item.checked) for item in store.items_of(db, each.id)]
+            for each in chosen
+            if each
+        }
+
+    entries = await ctx.store.read(read)
+    if not entries:
+        raise Problem(f"There is no {name} list." if name else "You have no lists yet.")
+
+    async def run() -> Answer:
+        await asyncio.to_thread(
+            write_file, file, _as_table(entries, file) if _is_table(file) else _as_lines(entries)
+        )
+        return f"Wrote {counted(sum(map(len, entries.values())), 'item')} to {file}."
+
+    return Plan(f"Replace {file}", run) if file.exists() else await run()
+
+
+def _is_table(file: Path) -> bool:
+    return file.suffix.lower() in (".csv", ".tsv")
+
+
+def _read_lines(file: Path, name: str) -> Entries:
+    entries: Entries = defaultdict(list)
+    for line in read_text(file).splitlines():
+        if heading := re.fullmatch(r"#+\s+(\S.*)", line.strip()):
+            name = heading[1]
+        elif (found := _LINE.match(line)) and found["text"].strip():
+            entries[name].append((found["text"].strip(), found["box"] in ("x", "X")))
+    return entries
+
+
+def _read_table(file: Path, name: str) -> Entries:
+    rows = read_rows(file)
+    columns = {"item": 0}
+    headers = [(number, found) for number, row in enumerate(rows[:10]) if "item" in (found := _columns(row))]
+    if headers:
+        number, columns = max(headers, key=lambda header: len(header[1]))
+        header, rows = rows[number], rows[number + 1 :]
+        rows = [row for row in rows if row != header]
+    elif any(any(row[1:]) for row in rows):
+        raise Problem(f"{file.name} has several columns, and none is headed “item”. Add a header row.")
+    entries: Entries = defaultdict(list)
+    for row in rows:
+        cells = {role: _unguarded(row[index]) for role, index in columns.items() if index < len(row)}
+        if text := cells.get("item"):
+            if (tick := fold(cells.get("done", ""))) not in _TICKS:
+                raise Problem(
+                    f"{file.name}: I can't tell if “{cells['done']}” means that {text} is done. Use yes or no."
+                )
+            entries[cells.get("list") or name].append((text, _TICKS[tick]))
+    return entries
+
+
+def _columns(row: list[str]) -> dict[str, int]:
+    cells = [fold(cell) for cell in row]
+    return {
+        role: cells.index(word)
+        for role, words in _HEADERS.items()
+        for word in reversed(words)
+        if word in cells
+    }
+
+
+def _guarded(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
+    return "'" * bool(_FORMULA.match(cell)) + cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def _as_table(entries: Entries, file: Path) -> bytes:
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter="\t" if file.suffix.lower() == ".tsv" else ",", quoting=csv.QUOTE_ALL)
+    writer.writerow(["list", "item", "done"])
+    writer.writerows(
+        [_guarded(name), _guarded(text), "yes" if checked else "no"]
+        for name, held in entries.items()
+        for text, checked in held
+    )
+    return out.getvalue().encode("utf-8-sig")
+
+
+def _as_lines(entries: Entries) -> bytes:
+    sections = (
+        f"# {name}\n" + "".join(f"- [{'x' if checked else ' '}] {text}\n" for text, checked in held)
+        for name, held in entries.items()
+    )
+    return "\n".join(sections).encode()

@@ -1,0 +1,1 @@
+"""The system agents, which do in plain words what @commands do."""

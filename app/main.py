@@ -1,0 +1,81 @@
+"""The `rote` command. It imports nothing heavy until it knows what is wanted."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from dispatcher.profile import Profile
+
+NO_DISPLAY = (
+    'There is no display to open a window on. In a terminal, use: rote ask "add milk to the grocery list"'
+)
+
+
+def _profile(name: str) -> Profile:
+    try:
+        return Profile.named(name)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"“{text}” is not a time like 2027-03-10T09:15") from None
+
+
+def build_parser() -> argparse.ArgumentParser:
+    shared = argparse.ArgumentParser(add_help=False)
+    shared.add_argument(
+        "--profile", type=_profile, default=argparse.SUPPRESS, metavar="NAME", help="use this profile"
+    )
+    parser = argparse.ArgumentParser(
+        "rote",
+        parents=[shared],
+        description="An assistant that learns your requests by heart. With no command, opens the window.",
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(
+        name: str, does: str, *, json: bool = False, requests: bool = False
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, parents=[shared], help=does, description=does)
+        if json or requests:
+            sub.add_argument("--json", action="store_true", help="print one line of JSON for each input")
+        if requests:
+            sub.add_argument("--now", type=_time, metavar="TIME", help="take this local ISO time as now")
+            sub.add_argument("text", nargs="*", metavar="TEXT", help="with none, each line of standard input")
+        return sub
+
+    command("quick", "open the quick-ask popup")
+    ask = command("ask", "handle a request or an @command", requests=True)
+    ask.add_argument("--yes", action="store_true", help="accept whatever is proposed")
+    translate = command("translate", "translate only: nothing is run, asked or learned", requests=True)
+    translate.add_argument("--no-model", action="store_true", help="use no language model")
+    command("replay", "measure learning on a corpus of JSON Lines", json=True).add_argument(
+        "file", type=Path, metavar="FILE"
+    )
+    model = command("model", "download and prepare the embedded models")
+    model.add_argument("verb", choices=["install"])
+    model.add_argument("name", nargs="?", metavar="NAME", help="a GGUF file or a hub name")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    arguments.profile = getattr(arguments, "profile", None) or Profile.named()
+    if arguments.command not in (None, "quick"):
+        from app.terminal.run import run
+
+        return run(arguments)
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, displays)):
+        print(NO_DISPLAY, file=sys.stderr)
+        return 1
+    from app import gui
+
+    return gui.run(arguments.profile, quick=arguments.command == "quick")

@@ -1,0 +1,137 @@
+"""`@session`."""
+
+from pathlib import Path
+
+from dispatcher.commands.switches import on_off
+from dispatcher.core import Dispatcher
+from dispatcher.sdk import Answer, Button, Card, Plan, Problem, Rest, Result, Row, counted, describe_moment
+from dispatcher.sdk.commands import Commands
+from dispatcher.settings import SessionSettings
+
+commands = Commands()
+
+
+async def _names(dispatcher: Dispatcher) -> list[str]:
+    return [session.name for session in await dispatcher.sessions.all()]
+
+
+@commands.add("session new")
+async def new(dispatcher: Dispatcher) -> Answer:
+    """Start a session, named for today."""
+    await dispatcher.sessions.new()
+    return f"Started session {dispatcher.session.name}."
+
+
+@commands.add("session open", complete=_names)
+async def open_session(dispatcher: Dispatcher, name: Rest | None = None) -> Answer:
+    """Open a session; with no name, the one used before this."""
+    others = [other for other in await _names(dispatcher) if other != dispatcher.session.name]
+    if not (name or others):
+        raise Problem("There is no other session.")
+    await dispatcher.sessions.open(name.strip('"') if name else others[0])
+    return f"Opened session {dispatcher.session.name}."
+
+
+@commands.add("session list")
+async def list_sessions(dispatcher: Dispatcher) -> Answer:
+    """List the sessions, the latest first."""
+    now = dispatcher.clock()
+    rows = [
+        Row(
+            title=session.name + " (current)" * (session.id == dispatcher.session.id),
+            detail=f"{counted(session.turns, 'message')}, {describe_moment(session.updated.astimezone(now.tzinfo).replace(tzinfo=None), now)}",
+        )
+        for session in await dispatcher.sessions.all()
+    ]
+    return Result(text=f"{counted(len(rows), 'session')}:", rows=rows)
+
+
+@commands.add("session info")
+async def info(dispatcher: Dispatcher) -> Answer:
+    """Show this session's settings and store."""
+
+    def described(value: object) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{name} {on_off(on)}" for name, on in value.items()) or "the defaults"
+        return on_off(bool(value)) if value is None or isinstance(value, bool) else str(value)
+
+    rows = [Row(lead=name, title=described(value)) for name, value in dispatcher.session.settings]
+    return Result(text=f"Session {dispatcher.session.name}, in profile {dispatcher.profile.name}:", rows=rows)
+
+
+@commands.add("session rename")
+async def rename(dispatcher: Dispatcher, name: Rest) -> Answer:
+    """Rename this session."""
+    await dispatcher.sessions.rename(dispatcher.session.name, name.strip('"'))
+    return f"This session is now {dispatcher.session.name}."
+
+
+@commands.add("session export")
+async def export(dispatcher: Dispatcher, file: Path) -> Answer | Plan:
+    """Write this session's transcript to a .md or .json file."""
+
+    async def run() -> Answer:
+        await dispatcher.sessions.export(dispatcher.session.name, file)
+        return f"Wrote {file}."
+
+    return Plan(f"Replace {file}", run) if file.exists() else await run()
+
+
+@commands.add("session reset")
+async def reset(dispatcher: Dispatcher) -> Answer:
+    """Put this session's settings back to the defaults. Its transcript stays."""
+    await dispatcher.configure(**SessionSettings().model_dump())
+    return "This session's settings are back to the defaults."
+
+
+@commands.add("session clear")
+async def clear(dispatcher: Dispatcher, *, shared: bool = False) -> Plan:
+    """Delete this session's transcript, memory and own stores. With -s, also what the shared store has learned."""
+    session = dispatcher.session
+
+    async def run() -> Answer:
+        await dispatcher.sessions.clear(session.id)
+        if session.settings.store not in (None, "shared"):
+            await dispatcher.learner.clear()
+        await dispatcher.configure(store="shared")
+        if shared:
+            await dispatcher.learner.clear()
+        held = await dispatcher.learner.count()
+        if session.settings.store is None:
+            await dispatcher.configure(store=None)
+        if not held:
+            return "Cleared."
+        return Result(
+            text=f"Cleared. The shared store still holds {counted(held, 'learned request')}; @session clear -s clears that too.",
+            buttons=[Button(label="Clear that too", input="@session clear -s")],
+        )
+
+    details = [
+        "its transcript",
+        "its memory",
+        "its own stores",
+        *["all that the shared store has learned"] * shared,
+    ]
+    return Plan(Card(text=f"Clear session {session.name}", details=details), run)
+
+
+@commands.add("session delete", complete=_names)
+async def delete(dispatcher: Dispatcher, name: Rest | None = None, *, all: bool = False) -> Plan:
+    """Delete a session: this one if none is named, or with -a every one. Lists, events and the like stay."""
+    existing = await _names(dispatcher)
+    names = sorted(existing) if all else [name.strip('"') if name else dispatcher.session.name]
+    if names[0] not in existing:
+        raise Problem(f"There is no session named “{names[0]}”. @session list shows them.")
+
+    async def run() -> Answer:
+        await dispatcher.sessions.delete(*names)
+        return f"Deleted {counted(len(names), 'session')}. You are in {dispatcher.session.name}."
+
+    return Plan(Card(text=f"Delete {counted(len(names), 'session')} for good", details=names), run)
+
+
+@commands.add("session history")
+async def history(dispatcher: Dispatcher, on: bool) -> Answer:
+    """Choose whether earlier turns go to the model."""
+    await dispatcher.configure(history=on)
+    return f"History is {on_off(on)}."

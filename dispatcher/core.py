@@ -1,0 +1,184 @@
+"""The dispatcher: opens a profile, holds its parts together, and is all that a front end talks to."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from datetime import datetime
+from typing import Any
+
+from tzlocal import get_localzone
+
+from dispatcher import roster, sessions
+from dispatcher.cache.learner import Learner
+from dispatcher.commands.registry import Registry
+from dispatcher.contexts import Contexts
+from dispatcher.events import Events, Progressed, SessionChanged, StateChanged, TurnChanged
+from dispatcher.exchange import Exchange
+from dispatcher.models.service import Models
+from dispatcher.profile import Profile
+from dispatcher.routing import Router
+from dispatcher.sdk import Agent, Host
+from dispatcher.sdk.agent import Service
+from dispatcher.sdk.schema import ActionSpec
+from dispatcher.secrets import Keyring
+from dispatcher.storage import transcript
+from dispatcher.storage.database import Database
+from dispatcher.turns import Turn
+
+log = logging.getLogger("rote.turns")
+
+SERVICE_RETRY_SECONDS = 30
+
+
+def system_clock() -> datetime:
+    return datetime.now(get_localzone())
+
+
+class Dispatcher:
+    session: sessions.Session
+    learner: Learner
+
+    def __init__(
+        self, profile: Profile, database: Database, host: Host, clock: Callable[[], datetime]
+    ) -> None:
+        self.profile, self.database, self.host, self.clock = profile, database, host, clock
+        self._loop = asyncio.get_running_loop()
+        self._closing = AsyncExitStack()
+        self._services: list[asyncio.Task[None]] = []
+        self._syncing = asyncio.Lock()
+        self.events = Events()
+        self.secrets = Keyring(profile)
+        self.agents = roster.Roster(database, self._state_changed)
+        self.specs: dict[str, ActionSpec] = {}
+        self.transcript = transcript.Transcript(database)
+        self.sessions = sessions.Sessions(database, clock, self._sessions_changed)
+        self.models = Models(database, self.secrets, self.progress)
+        self.commands = Registry(self)
+        self.contexts = Contexts(self)
+        self.router = Router(self)
+
+        exchange = self._exchange = Exchange(self)
+        self.submit, self.translate, self.propose = exchange.submit, exchange.translate, exchange.propose
+        self.accept, self.reject, self.edit = exchange.accept, exchange.reject, exchange.edit
+        self.answer, self.retry, self.cancel = exchange.answer, exchange.retry, exchange.cancel
+        self.undo, self.disown = exchange.undo, exchange.disown
+        self.press, self.tick = exchange.press, exchange.tick
+
+    @classmethod
+    async def open(
+        cls,
+        profile: Profile,
+        host: Host,
+        clock: Callable[[], datetime] | None = None,
+        resident: bool = False,
+        agents: Sequence[Agent] = (),
+    ) -> "Dispatcher":
+        """`resident` is for the window's process, which runs the services. `agents` join the installed ones."""
+        self = cls(profile, await Database.open(profile.database), host, clock or system_clock)
+        self._closing.push_async_callback(self.database.close)
+        try:
+            await self._start(agents, resident)
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def _start(self, agents: Sequence[Agent], resident: bool) -> None:
+        await self.agents.load(agents)
+        self.specs |= {name: handler.spec for name, handler in self.agents.handlers.items()}
+        await asyncio.to_thread(self.commands.load)
+        self.session = await self.database.read(sessions.current) or await self.sessions.ensure()
+        self.agents.settings = self.session.settings
+        await self.models.start()
+        self._closing.push_async_callback(self.models.close)
+        self.learner = Learner(
+            self.database, self.models, self.specs, self.agents.phrases, self._state_changed
+        )
+        self._closing.push_async_callback(self.learner.close)
+        await self.learner.start(self.session.settings)
+        await self._exchange.recover(resident)
+        await self.sync()
+        self._closing.push_async_callback(self._stop_work)
+        if resident:
+            self.start_services()
+
+    async def close(self) -> None:
+        await self._closing.aclose()
+
+    def start_services(self) -> None:
+        for name, agent in self.agents.loaded.items():
+            self._services += [asyncio.create_task(self._serve(name, service)) for service in agent.services]
+
+    async def sync(self) -> None:
+        """Catch up with the database, which other processes write too."""
+        async with self._syncing:
+            session, revisions = await self.database.read(
+                lambda db: (sessions.current(db), roster.revisions(db))
+            )
+            self.agents.notice_writes(revisions)
+            before, self.session = self.session, session or await self.sessions.ensure()
+            if before.settings != self.session.settings:
+                self.agents.settings = self.session.settings
+                await self.learner.start(self.session.settings)
+                self._state_changed()
+            if before.id != self.session.id:
+                self.events.emit(SessionChanged())
+
+    async def outside_change(self) -> None:
+        """Another process has written: wake the services, and show its turns."""
+        await self.sync()
+        for turn in await self.transcript.page(self.session.id, limit=5):
+            if turn.surface == "terminal":
+                self.events.emit(TurnChanged(turn))
+        self._state_changed()
+
+    async def configure(self, **settings: Any) -> None:
+        await self.sessions.configure(settings)
+        await self.sync()
+
+    async def switch(self, agent: str, *, translates: bool | None = None, acts: bool | None = None) -> None:
+        settings = self.session.settings
+        await self.configure(
+            translators=settings.translators | ({} if translates is None else {agent: translates}),
+            actions=settings.actions | ({} if acts is None else {agent: acts}),
+        )
+
+    async def complete(self, text: str) -> list[str]:
+        """Whole lines that the text could become."""
+        if text.lstrip().startswith("@"):
+            return await self.commands.complete(text.lstrip())
+        return await self.learner.complete(text, self.agents.allowed(), await self.agents.names())
+
+    async def save(self, turn: Turn) -> Turn:
+        await self.database.write(lambda db: transcript.save(db, turn))
+        log.debug("turn %d is %s, from %s in %.1f ms", turn.id, turn.status, turn.source, turn.ms)
+        self.events.emit(TurnChanged(turn.model_copy(deep=True)))
+        return turn
+
+    def progress(self, label: str, done: int, total: int) -> None:
+        self._loop.call_soon_threadsafe(self.events.emit, Progressed(label, done, total))
+
+    def _state_changed(self) -> None:
+        self.events.emit(StateChanged())
+
+    async def _sessions_changed(self) -> None:
+        before = self.session.id
+        await self.sync()
+        if self.session.id == before:
+            self.events.emit(SessionChanged())
+
+    async def _serve(self, name: str, service: Service) -> None:
+        while True:
+            try:
+                return await service(self.contexts.for_service(name))
+            except Exception as error:
+                self.agents.report(name, error)
+                await asyncio.sleep(SERVICE_RETRY_SECONDS)
+                self.agents.errors.pop(name, None)
+
+    async def _stop_work(self) -> None:
+        await self._exchange.cancel_all()
+        for task in self._services:
+            task.cancel()
+        await asyncio.gather(*self._services, return_exceptions=True)

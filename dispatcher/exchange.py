@@ -1,0 +1,372 @@
+"""A turn's life: submitted, asked about, proposed, accepted or not, and perhaps undone."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine, Sequence
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection
+
+from dispatcher import confirmation, questions, teaching, undo
+from dispatcher.events import TurnChanged
+from dispatcher.models.errors import NoModel
+from dispatcher.runner import Asking, Runner, Stale
+from dispatcher.sdk import Button, Call, Effect, Problem, Result, Untrusted
+from dispatcher.sdk.schema import Kind, Reading
+from dispatcher.storage import transcript
+from dispatcher.turns import Status, Step, Surface, Turn
+
+if TYPE_CHECKING:
+    from dispatcher.core import Dispatcher
+
+log = logging.getLogger("rote.turns")
+
+MAX_REQUEST = 4_000
+MAX_ATTACHMENT = 200_000
+# "In ten minutes" keeps the value on its card for this long, so that reading the card does not outdate it.
+CARD_HOLDS = timedelta(minutes=2)
+_UNSETTLED = (Status.WORKING, Status.RUNNING)
+_WAITING = (Status.PROPOSED, Status.QUESTION)
+
+
+class Exchange:
+    def __init__(self, dispatcher: "Dispatcher") -> None:
+        self._dispatcher = dispatcher
+        self._runner = Runner(dispatcher)
+        self._tasks: dict[int, asyncio.Task[None]] = {}
+
+    async def submit(self, text: str, surface: Surface = "window", attachment: str = "") -> Turn:
+        """Handle an input as far as it can go without the user. An answer returns its question's turn."""
+        turn = await self._new(text, surface)
+        if refusal := _refusal(turn.request, attachment):
+            turn.request = turn.request[:200]
+            return await self._dispatcher.save(_failed(turn, refusal))
+        turn.attachment = attachment
+        await self._dispatcher.learner.refresh()
+        asking = questions.still_open(await self._dispatcher.contexts.earlier(turn), surface, turn.at)
+        if (
+            asking
+            and not attachment
+            and not turn.request.startswith("@")
+            and (answered := await self._as_answer(asking, turn.request))
+        ):
+            return answered
+        if asking:
+            await self._mark(asking.id, _WAITING, Status.CANCELLED)
+        return await self._drive(turn, self._understand(turn))
+
+    async def translate(self, text: str, use_model: bool = True) -> Turn:
+        """Translate only: nothing is run, asked, stored or learned."""
+        turn = Turn(at=self._dispatcher.clock(), request=text.strip(), status=Status.PROPOSED)
+
+        async def work() -> None:
+            if refusal := _refusal(turn.request, ""):
+                raise refusal
+            if turn.request.startswith("@"):
+                turn.source = "command"
+                return
+            await self._dispatcher.router.translate(turn, model=use_model, history=False)
+            if not turn.steps:
+                turn.status = Status.UNKNOWN
+            await self._runner.resolve(turn, turn.at)
+
+        await _explaining(turn, work())
+        return turn
+
+    async def propose(self, calls: Sequence[Call], surface: Surface = "window") -> Turn:
+        """Offer calls that need no translation, as a model's would be offered."""
+        turn = await self._new("", surface)
+        turn.source, turn.steps = "model", [Step(call=call) for call in calls]
+        return await self._drive(turn, self._advance(turn))
+
+    async def press(self, button: Button, surface: Surface = "window") -> Turn:
+        if button.input:
+            return await self.submit(button.input, surface)
+        turn = await self._new(button.label, surface)
+        turn.steps = [Step(call=button.call)] if button.call else []
+        return await self._drive(
+            turn, self._advance(turn) if button.call else self._open(turn, button.link or "")
+        )
+
+    async def tick(self, turn_id: int, call: Call) -> Turn:
+        """Run a check box's call, and show its fresh rows in place of that turn's."""
+        turn = await self._dispatcher.transcript.get(turn_id)
+        try:
+            result = await self._runner.run_quietly(turn, call)
+        except Problem as problem:
+            turn.notice = Result(text=problem.text)
+        else:
+            for step in turn.steps:
+                if step.result and any(row.call == call for row in step.result.rows):
+                    step.result, turn.notice = step.result.model_copy(update={"rows": result.rows}), None
+        return await self._dispatcher.save(turn)
+
+    async def answer(self, turn_id: int, value: str) -> Turn:
+        turn, claimed = await self._mark(turn_id, [Status.QUESTION], Status.WORKING)
+        if not claimed or turn.question is None:
+            return turn
+        step, name = turn.steps[turn.question.step], turn.question.parameter
+        parameter = self._dispatcher.specs[turn.calls[turn.question.step].action].parameters[name]
+        earlier = step.answers.get(name)
+        gathers = parameter.hidden and parameter.kind is Kind.TEXTS
+        step.answers[name] = [*(earlier if isinstance(earlier, list) else []), value] if gathers else value
+        return await self._drive(turn, self._advance(turn))
+
+    async def accept(self, turn_id: int, always: bool = False) -> Turn:
+        turn, claimed = await self._mark(turn_id, [Status.PROPOSED], Status.WORKING)
+        return await self._drive(turn, self._accepted(turn, always)) if claimed else turn
+
+    async def edit(self, turn_id: int, calls: Sequence[Call]) -> Turn:
+        """Replace a proposal's calls, and propose again. The edit is what Accept learns."""
+        turn, claimed = await self._mark(turn_id, _WAITING, Status.WORKING)
+        if not claimed:
+            return turn
+        if tuple(calls) != turn.calls:
+            kept = {step.call.action: step.answers for step in turn.steps if step.call}
+            turn.steps = [
+                Step(
+                    call=call,
+                    answers={k: v for k, v in kept.get(call.action, {}).items() if k not in call.parameters},
+                )
+                for call in calls
+            ]
+            turn.edited = True
+        return await self._drive(turn, self._advance(turn))
+
+    async def reject(self, turn_id: int) -> Turn:
+        return (await self._mark(turn_id, _WAITING, Status.REJECTED))[0]
+
+    async def retry(self, turn_id: int) -> Turn:
+        """Handle a request again. One that already did something is left as it is."""
+        turn = await self._dispatcher.transcript.get(turn_id)
+        if any(step.result and step.effect is not Effect.TALKS for step in turn.steps):
+            return turn
+        turn, claimed = await self._mark(
+            turn_id, (Status.UNKNOWN, Status.FAILED, Status.CANCELLED), Status.WORKING
+        )
+        if not claimed:
+            return turn
+        turn.notice, turn.needs_model = None, False
+        return await self._drive(turn, self._advance(turn) if turn.calls else self._understand(turn))
+
+    async def undo(self, turn_id: int, force: bool = False) -> Turn:
+        dispatcher = self._dispatcher
+        try:
+            turn = await dispatcher.database.write(
+                lambda db: undo.revert(db, dispatcher.agents, turn_id, force)
+            )
+        except Problem as problem:
+            turn = await dispatcher.transcript.get(turn_id)
+            turn.notice, turn.undo_conflict = Result(text=problem.text), isinstance(problem, undo.Conflict)
+        await dispatcher.sync()
+        return await dispatcher.save(turn)
+
+    async def disown(self, turn_id: int) -> Turn:
+        """ "That's wrong": undo it, unlearn it, and ask the model. Returns the new attempt, if there is one."""
+        dispatcher = self._dispatcher
+        turn = await self.reject(turn_id)
+        if turn.disowned or turn.status in _UNSETTLED or not teaching.is_translation(turn):
+            return turn
+        if turn.undoable:
+            turn = await self.undo(turn_id)
+        await teaching.disowned(dispatcher, turn)
+        turn.disowned = True
+        await dispatcher.save(turn)
+        if (
+            turn.undoable
+            or turn.amends
+            or not (dispatcher.session.settings.bot and await dispatcher.models.ready())
+        ):
+            return turn
+        again = await self._new(turn.request, turn.surface)
+        return await self._drive(again, self._understand(again, local=False))
+
+    async def cancel(self, turn_id: int) -> None:
+        if task := self._tasks.get(turn_id):
+            task.cancel()
+            await asyncio.wait([task])
+        else:
+            await self._mark(turn_id, _WAITING, Status.CANCELLED)
+
+    async def cancel_all(self) -> None:
+        for turn_id in list(self._tasks):
+            await self.cancel(turn_id)
+
+    async def recover(self, resident: bool) -> None:
+        """Settle the turns that a crash left open, without running them again."""
+        now = self._dispatcher.clock()
+        for turn in await self._dispatcher.database.read(transcript.unsettled):
+            if (resident and turn.surface != "terminal") or now - turn.at > timedelta(hours=1):
+                await self._dispatcher.save(_stopped(turn, "Rote closed before this finished."))
+
+    async def _new(self, text: str, surface: Surface) -> Turn:
+        dispatcher = self._dispatcher
+        await dispatcher.sync()
+        request = text.strip().encode(errors="replace").decode()
+        return Turn(session=dispatcher.session.id, at=dispatcher.clock(), surface=surface, request=request)
+
+    async def _as_answer(self, asking: Turn, text: str) -> Turn | None:
+        dispatcher, asked = self._dispatcher, asking.question
+        assert asked
+        if value := questions.chosen(asked, text):
+            return await self.answer(asking.id, value)
+        if questions.drops(text):
+            return (await self._mark(asking.id, _WAITING, Status.CANCELLED))[0]
+        spec = dispatcher.specs.get(asking.calls[asked.step].action)
+        if spec is None or dispatcher.router.triggered(text):
+            return None
+        match = await dispatcher.router.cached(text)
+        calls = [
+            call for call in (match.calls if match else ()) if not dispatcher.specs[call.action].fallback
+        ]
+        reading = Reading(dispatcher.clock(), asking.request)
+        if questions.is_answer(spec.parameters[asked.parameter], text, reading, calls):
+            return await self.answer(asking.id, text)
+        return None
+
+    async def _understand(self, turn: Turn, local: bool = True) -> None:
+        dispatcher = self._dispatcher
+        if turn.request.startswith("@"):
+            turn.source = "command"
+        elif turn.attachment:
+            reply = await dispatcher.contexts.assistant([]).digest(
+                turn.request or "Summarise it.", Untrusted(turn.attachment)
+            )
+            turn.steps = [Step(effect=Effect.TALKS, result=Result(text=reply.reveal(), markdown=True))]
+            turn.status = Status.DONE
+            await dispatcher.save(turn)
+            return
+        else:
+            await dispatcher.router.translate(turn, local=local)
+            if not turn.steps:
+                turn.status, turn.notice = Status.UNKNOWN, Result(text="I don't know what to do with that.")
+                await dispatcher.save(turn)
+                return
+        await self._advance(turn)
+
+    async def _advance(self, turn: Turn, notice: str = "") -> None:
+        """Run the steps if they need no confirming, and else propose them."""
+        dispatcher = self._dispatcher
+        turn.at, turn.question, turn.notice = dispatcher.clock(), None, None
+        prepared = await self._runner.prepare(turn, turn.at)
+        if notice or await dispatcher.database.read(lambda db: confirmation.is_needed(db, turn)):
+            turn.status, turn.notice = Status.PROPOSED, Result(text=notice) if notice else None
+            await dispatcher.save(turn)
+        else:
+            await self._runner.run(turn, prepared)
+
+    async def _accepted(self, turn: Turn, always: bool) -> None:
+        dispatcher = self._dispatcher
+        await dispatcher.sync()
+        shown = [(step.card, step.effect) for step in turn.steps]
+        turn.notice = None
+        prepared = await self._runner.prepare(turn, _reading_time(turn.at, dispatcher.clock()))
+        try:
+            if shown != [(step.card, step.effect) for step in turn.steps]:
+                raise Stale
+            await self._runner.run(turn, prepared)
+        except Stale:
+            if any(step.result for step in turn.steps):
+                raise
+            await self._advance(turn, "This has changed since it was proposed. Please look again.")
+            return
+        await dispatcher.database.write(lambda db: confirmation.note_accepted(db, turn, always))
+        await teaching.accepted(dispatcher, turn)
+
+    async def _open(self, turn: Turn, link: str) -> None:
+        await self._dispatcher.host.open_link(link)
+        turn.status, turn.notice = Status.DONE, Result(text=f"Opened {link}")
+        await self._dispatcher.save(turn)
+
+    async def _drive(self, turn: Turn, work: Coroutine[Any, Any, None]) -> Turn:
+        """Do the work as a task that `cancel` can stop, and leave the turn settled however it ends."""
+        dispatcher = self._dispatcher
+
+        async def settle() -> None:
+            try:
+                if not await _explaining(turn, work):
+                    await dispatcher.save(turn)
+            except asyncio.CancelledError:
+                # A commit under way cannot be stopped, so the database has the last word.
+                stored = await dispatcher.database.write(lambda db: transcript.load(db, turn.id))
+                vars(turn).update(vars(stored))
+                if turn.status in _UNSETTLED:
+                    _stopped(turn, "Stopped.")
+                    if said := dispatcher.contexts.streamed.get(turn.id):
+                        turn.steps[-1].result = Result(text="".join(said), markdown=True)
+                await dispatcher.save(turn)
+            finally:
+                del self._tasks[turn.id]
+                dispatcher.contexts.streamed.pop(turn.id, None)
+
+        try:
+            if not turn.id:
+                await dispatcher.save(turn)
+        except BaseException:
+            work.close()
+            raise
+        self._tasks[turn.id] = asyncio.create_task(settle())
+        await self._tasks[turn.id]
+        return turn
+
+    async def _mark(self, turn_id: int, among: Sequence[Status], status: Status) -> tuple[Turn, bool]:
+        """Change a turn's status if it is one of `among`. Of two who try at once, one succeeds."""
+
+        def work(db: Connection) -> tuple[Turn, bool]:
+            turn = transcript.load(db, turn_id)
+            if claimed := turn.status in among:
+                turn.status = status
+                transcript.save(db, turn)
+            return turn, claimed
+
+        turn, claimed = await self._dispatcher.database.write(work)
+        if claimed:
+            self._dispatcher.events.emit(TurnChanged(turn.model_copy(deep=True)))
+        return turn, claimed
+
+
+async def _explaining(turn: Turn, work: Coroutine[Any, Any, None]) -> bool:
+    """Do the work. If it stops short, say why on the turn and return False."""
+    try:
+        await work
+    except Asking as asking:
+        turn.status, turn.question = Status.QUESTION, asking.asked
+    except NoModel as problem:
+        turn.status, turn.needs_model, turn.notice = Status.UNKNOWN, True, Result(text=problem.text)
+    except Problem as problem:
+        _failed(turn, problem)
+    except Stale:
+        _failed(turn, Problem("Something changed while I was at it, so I stopped. Please ask again."))
+    except Exception as error:
+        log.debug("turn %d failed", turn.id, exc_info=True)
+        who = f"The {turn.calls[0].agent} agent" if len(turn.calls) == 1 else "Rote"
+        _failed(turn, Problem(f"{who} failed: {type(error).__name__}: {error}"))
+    else:
+        return True
+    return False
+
+
+def _failed(turn: Turn, problem: Problem) -> Turn:
+    turn.status, turn.notice = Status.FAILED, Result(text=problem.text, buttons=problem.buttons)
+    return turn
+
+
+def _stopped(turn: Turn, cause: str) -> Turn:
+    doubt = " It may have gone through, so check before you ask again."
+    unsure = turn.status is Status.RUNNING and turn.effect is Effect.FINAL
+    turn.status, turn.notice = Status.CANCELLED, Result(text=cause + doubt * unsure)
+    return turn
+
+
+def _refusal(request: str, attachment: str) -> Problem | None:
+    if len(request) > MAX_REQUEST:
+        return Problem(f"That is over the limit of {MAX_REQUEST:,} characters for a request.")
+    if len(attachment) > MAX_ATTACHMENT:
+        return Problem(f"That is over the limit of {MAX_ATTACHMENT:,} characters for an attachment.")
+    return None if request or attachment else Problem("The request is empty.")
+
+
+def _reading_time(proposed: datetime, now: datetime) -> datetime:
+    fresh = abs(now - proposed) < CARD_HOLDS and now.date() == proposed.date()
+    return proposed.astimezone(now.tzinfo) if fresh else now

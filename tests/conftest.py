@@ -1,0 +1,54 @@
+import keyring
+import keyring.backend
+import keyring.errors
+import pytest
+from hypothesis import settings
+
+pytest_plugins = ["tests.support.qt"]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class MemoryKeyring(keyring.backend.KeyringBackend):
+    priority = 1
+
+    def __init__(self):
+        self.secrets = {}
+
+    def get_password(self, service, username):
+        return self.secrets.get((service, username))
+
+    def set_password(self, service, username, password):
+        self.secrets[service, username] = password
+
+    def delete_password(self, service, username):
+        if self.secrets.pop((service, username), None) is None:
+            raise keyring.errors.PasswordDeleteError(username)
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    """No test sees the user's profile or keyring, here or in a child process."""
+    monkeypatch.setenv("ROTE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.delenv("ROTE_API_KEY", raising=False)
+    keyring.set_keyring(MemoryKeyring())
+
+
+@pytest.fixture
+async def rote():
+    from tests.support.harness import Harness
+
+    harness = Harness()
+    await harness.start()
+    yield harness
+    await harness.dispatcher.close()
+
+
+@pytest.fixture
+def model_server():
+    from tests.support.model_server import ScriptedServer
+
+    with ScriptedServer() as server:
+        yield server
