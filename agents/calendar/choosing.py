@@ -1,0 +1,162 @@
+"""Works out which events a request means, and asks when it could mean several."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+
+from sqlalchemy import Connection
+
+from agents.calendar import search, wording
+from agents.calendar.actions import Change, Which
+from agents.calendar.events import Event
+from agents.calendar.ical.recurrence import Rule
+from agents.calendar.search import FAR, Query
+from dispatcher.sdk import Choice, Context, Problem, Question, When, fold
+
+MAX_CHOICES = 8
+MAX_AT_ONCE = 500
+
+_NOUNS = ("meeting", "appointment", "events", "meetings", "appointments")
+_PLURAL = re.compile(r"(all )?(of )?(them|(those|these)( (events|meetings|appointments))?)( all)?")
+_ALL = re.compile(r"(all|every|both|(the )?(whole|entire|series))\b.*")
+_ONE = re.compile(r"(just|only|this|that|one|once|(the )?(next|one))\b.*")
+
+
+@dataclass(frozen=True)
+class Target:
+    event: Event
+    whole: bool
+    """The event with all its occurrences, as opposed to this one of a series."""
+
+    @property
+    def slot(self) -> datetime | None:
+        return None if self.whole else self.event.slot
+
+    @property
+    def series(self) -> bool:
+        return self.whole and self.event.slot is not None
+
+
+def referred(db: Connection, ctx: Context, parameter: str, words: str | None) -> Event | None:
+    key = ctx.refer(wording.KIND, parameter, words, _NOUNS)
+    return _existing(db, ctx, key) if key else None
+
+
+def _existing(db: Connection, ctx: Context, key: str) -> Event:
+    if event := search.by_key(db, key, ctx.now.tzinfo or UTC):
+        return event
+    raise Problem("That event is no longer on the calendar.")
+
+
+def during(db: Connection, now: datetime, query: Query, when: When) -> Iterator[Event]:
+    start, end = when.span(now.tzinfo)
+    if not when.rrule:
+        return search.between(db, start, end, query)
+    # "What do I have on Mondays": the next few of them.
+    wall = start.replace(tzinfo=None)
+    starts = islice(Rule.parse(when.rrule, wall).between(wall, wall + timedelta(days=366)), 4)
+    spans = (at.replace(tzinfo=now.tzinfo) for at in starts)
+    return (event for at in spans for event in search.between(db, at, at + (end - start), query))
+
+
+def next_or_last(db: Connection, now: datetime, query: Query, when: When | None, which: Which) -> list[Event]:
+    if which == "last":
+        if when:
+            found = list(during(db, now, query, when))
+            return found[-1:]
+        return [event] if (event := search.latest(db, now, query)) else []
+    events = during(db, now, query, when) if when else search.between(db, now, now + FAR, query)
+    return list(islice((event for event in events if event.start >= now), 1))
+
+
+def one(action: Change, ctx: Context, db: Connection) -> Target:
+    return choose(action, ctx, db, several=False)[0]
+
+
+def choose(
+    action: Change,
+    ctx: Context,
+    db: Connection,
+    *,
+    several: bool,
+    people: Sequence[str] = (),
+    which: Which = None,
+) -> list[Target]:
+    """What to change. Only with `several` can that be more than one event, and only when the user says so."""
+    answer = fold(action.event or "")
+    everything = several and (bool(_ALL.fullmatch(answer)) or (action.all and not answer))
+    if (
+        several
+        and not answer
+        and _PLURAL.fullmatch(fold(action.title or ""))
+        and (shown := ctx.latest(wording.KIND))
+    ):
+        events = (_existing(db, ctx, thing.key) for thing in shown)
+        return [Target(event, whole=not event.slot) for event in events]
+    if meant := referred(db, ctx, "event", action.title if everything else action.event or action.title):
+        return [_scoped(meant, action, ctx.now)]
+
+    words = action.event if answer and not everything else action.title
+    query = Query.of(words, people)
+    found = _candidates(db, ctx.now, query.strict, action.when, which, everything) if query.kinds else []
+    found = found or _candidates(db, ctx.now, query, action.when, which, everything)
+    if not found:
+        what = f" matching “{', '.join(filter(None, (words, *people)))}”" if query.words else ""
+        period = f" {action.when.describe(ctx.now)}" if action.when else " coming up"
+        raise Problem("\n".join([f"I found no event{what}{period}.", *wording.old_data(db, ctx.now)]))
+    if everything:
+        if len(found) > MAX_AT_ONCE:
+            raise Problem(f"That is over the limit of {MAX_AT_ONCE} events at once. Name a shorter period.")
+        return [Target(event, whole=not event.slot or not _names_days(action)) for event in found]
+    if len(found) == 1 and (query.strict.words or action.when or which):
+        return [_scoped(found[0], action, ctx.now, named=bool(which))]
+    things = [wording.thing(event, ctx.now) for event in found[:MAX_CHOICES]]
+    choices = [Choice(label=thing.label, value=thing.handle) for thing in things]
+    if several and len(found) > 1 and (query.words or action.when):
+        choices.append(Choice(label="All of them", value="all"))
+    raise Question("event", "Which event do you mean?", choices)
+
+
+def _names_days(action: Change) -> bool:
+    """Whether the request picks single occurrences, as "on Friday" does and "on Fridays" does not."""
+    return bool(action.when and not action.when.rrule)
+
+
+def _candidates(
+    db: Connection, now: datetime, query: Query, when: When | None, which: Which, everything: bool
+) -> list[Event]:
+    limit = MAX_AT_ONCE + 1 if everything else MAX_CHOICES + 1
+    if which:
+        return next_or_last(db, now, query, when, which)
+    if when:
+        found = list(islice(during(db, now, query, when), limit))
+        if when.rrule:
+            return list({event.entry: event for event in reversed(found) if event.slot}.values())[::-1]
+        if isinstance(when.start, datetime) and not when.end:
+            # "The 3 o'clock" is what starts then, not the conference that is also going on.
+            exact = [event for event in found if event.start.replace(tzinfo=None) == when.start]
+            return exact or [event for event in found if query.words or not event.all_day]
+        return found
+    since = now - FAR if everything and not query.words else now
+    found = list(islice(search.between(db, since, now + FAR, query, once=True), limit))
+    if found or not query.words:
+        return found
+    # A meeting that was missed this morning can still be moved.
+    return next_or_last(db, now, query, None, "last")
+
+
+def _scoped(event: Event, action: Change, now: datetime, *, named: bool = False) -> Target:
+    answer = fold(action.scope or "")
+    if not event.slot or _ALL.fullmatch(answer) or (action.all and not answer):
+        return Target(event, whole=True)
+    if _ONE.fullmatch(answer) or named:
+        return Target(event, whole=False)
+    if action.when and action.when.has_date:
+        return Target(event, whole=not _names_days(action))
+    choices = [
+        Choice(label=f"Only {wording.when(event, now)}", value="one"),
+        Choice(label="Every occurrence", value="all"),
+    ]
+    raise Question("scope", f"“{wording.title(event)}” repeats. Only this one, or every occurrence?", choices)

@@ -1,0 +1,124 @@
+"""Answers what is on the calendar, and when there is nothing."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, time, timedelta
+from itertools import islice
+
+from sqlalchemy import Connection
+
+from agents.calendar import choosing, search, wording
+from agents.calendar.actions import FindEvents, FindFreeTime
+from agents.calendar.agent import agent
+from agents.calendar.events import Event
+from agents.calendar.search import FAR, Query
+from dispatcher.sdk import Context, Effect, Outcome, Result, Row, When, counted, describe_duration
+
+MAX_SHOWN = 200
+UPCOMING = 10
+MAX_GAPS = 20
+WORKING_HOURS = time(9), time(18)
+_SHORTEST_GAP = timedelta(minutes=15)
+_DAY = timedelta(days=1)
+
+
+@agent.local(Effect.READS)
+def find_events(action: FindEvents, ctx: Context, db: Connection) -> Outcome:
+    now, query = ctx.now, Query.of(action.title, action.participants)
+    what = "events" + (f" matching “{_asked_for(action)}”" if query.words else "")
+    period = f" {action.when.describe(now)}" if action.when else ""
+    events = _found(action, query, ctx, db)
+    if not events:
+        text = (
+            f"No {what}{period}."
+            if action.when or query.words or action.which == "last"
+            else "Nothing is coming up."
+        )
+    elif len(events) > MAX_SHOWN:
+        text = f"The first {MAX_SHOWN} {what}{period}. Name a shorter period to see the rest."
+    elif action.which:
+        text = f"Your {action.which} event{what.removeprefix('events')}{period}:"
+    elif action.when:
+        text = f"{counted(len(events), 'event')}{what.removeprefix('events')}{period}:"
+    else:
+        text = "Coming up:" if events[-1].end >= now else "Nothing is coming up. The last one was:"
+    since = action.when.span(now.tzinfo)[0] if action.when else None
+    result = wording.with_old_data(wording.agenda(text, events[:MAX_SHOWN], now, since), db, now)
+    return Outcome(f"Show {f'the {action.which} of your' if action.which else 'your'} {what}{period}", result)
+
+
+def _asked_for(action: FindEvents) -> str:
+    return ", ".join(filter(None, (action.title, *action.participants)))
+
+
+def _found(action: FindEvents, query: Query, ctx: Context, db: Connection) -> list[Event]:
+    if meant := choosing.referred(db, ctx, "title", action.title):
+        return [meant]
+    if action.which:
+        return choosing.next_or_last(db, ctx.now, query, action.when, action.which)
+    if action.when:
+        return list(islice(choosing.during(db, ctx.now, query, action.when), MAX_SHOWN + 1))
+    coming = search.between(db, ctx.now, ctx.now + FAR, query, once=bool(query.words))
+    if (events := list(islice(coming, UPCOMING))) or not query.words:
+        return events
+    return choosing.next_or_last(db, ctx.now, query, None, "last")
+
+
+@agent.local(Effect.READS)
+def find_free_time(action: FindFreeTime, ctx: Context, db: Connection) -> Outcome:
+    now = ctx.now
+    when = action.when or When(text="", start=now.date(), end=now.date() + 6 * _DAY)
+    needed = timedelta(seconds=action.duration.seconds) if action.duration else _SHORTEST_GAP
+    windows = list(islice(_windows(when, now, needed), 366))
+    busy = search.between(db, windows[0][0], windows[-1][1]) if windows else iter(())
+    gaps = (gap for gap in _gaps(windows, (e for e in busy if e.busy)) if gap[1] - gap[0] >= needed)
+    found = [(a.astimezone(now.tzinfo), b.astimezone(now.tzinfo)) for a, b in islice(gaps, MAX_GAPS + 1)]
+    asked = f" for {describe_duration(needed.total_seconds())}" if action.duration else ""
+    asked += f" {when.describe(now)}"
+    if not isinstance(when.start, datetime):
+        asked += f" ({wording.hours(*(datetime.combine(now, hour) for hour in WORKING_HOURS))})"
+    text = f"You are free{asked}:" if found else f"You have no free time left{asked}."
+    rows = [
+        Row(
+            title="Free",
+            lead=wording.hours(start, end),
+            detail=describe_duration(end.timestamp() - start.timestamp()),
+            group=wording.heading(start, now),
+        )
+        for start, end in found[:MAX_GAPS]
+    ]
+    text += f"\nThese are the first {MAX_GAPS} openings." if len(found) > MAX_GAPS else ""
+    result = Result(
+        text=text, view="agenda", rows=rows, brief=f"Free: {wording.brief(found[:10]) or 'never'}"
+    )
+    return Outcome(f"Find free time{asked}", wording.with_old_data(result, db, now))
+
+
+def _windows(when: When, now: datetime, needed: timedelta) -> Iterator[tuple[datetime, datetime]]:
+    """The hours to look in: those asked for, or the working hours of whole days."""
+    start, end = when.span(now.tzinfo)
+    soon = now.replace(second=0, microsecond=0) + timedelta(minutes=-now.minute % 5)
+    if isinstance(when.start, datetime):
+        windows = iter([(start, end if when.end else start + max(needed, timedelta(hours=1)))])
+    else:
+        days = (start + offset * _DAY for offset in range((end - start).days))
+        opens, closes = WORKING_HOURS
+        windows = (
+            (datetime.combine(d, opens, now.tzinfo), datetime.combine(d, closes, now.tzinfo)) for d in days
+        )
+    return ((max(opens, soon), closes) for opens, closes in windows if closes > soon)
+
+
+def _gaps(
+    windows: Iterable[tuple[datetime, datetime]], busy: Iterator[Event]
+) -> Iterator[tuple[datetime, datetime]]:
+    """What the busy events, which come in order, leave of the windows. In UTC, where lengths are true."""
+    taken = ((e.start.astimezone(UTC), e.end.astimezone(UTC)) for e in busy if e.end != e.start)
+    upcoming, free_from = next(taken, None), datetime.min.replace(tzinfo=UTC)
+    for opens, closes in windows:
+        free_from = max(free_from, opens.astimezone(UTC))
+        while upcoming and upcoming[0] < closes:
+            if upcoming[0] > free_from:
+                yield free_from, upcoming[0]
+            free_from, upcoming = max(free_from, upcoming[1]), next(taken, None)
+        if free_from < closes:
+            yield free_from, closes.astimezone(UTC)

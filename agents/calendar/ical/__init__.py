@@ -1,0 +1,1 @@
+"""iCalendar: its syntax, zones and recurrence rules, and reading and editing events in it."""

@@ -1,0 +1,1 @@
+"""Calendars that live on a server: subscribed links and CalDAV accounts."""
