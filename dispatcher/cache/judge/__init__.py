@@ -1,0 +1,1 @@
+"""A small statistical model that vetoes doubtful constructions, and answers alone when it is sure."""

@@ -1,0 +1,133 @@
+"""Training. The same examples in the same rounds always give the same judge.
+
+Every round first answers the examples that it is about to learn. Those trials are what calibrate it.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from dispatcher.cache.example import Example, Verdict
+from dispatcher.cache.judge.calibration import Calibration, Trial
+from dispatcher.cache.judge.descent import descend
+from dispatcher.cache.judge.judge import Hearing, Judge
+from dispatcher.cache.judge.labels import NOTHING, UNSAYABLE, Labels, frame_of, tag
+from dispatcher.cache.judge.memory import Memory
+from dispatcher.cache.judge.network import Lesson, Network
+from dispatcher.cache.judge.sentence import Sentence
+from dispatcher.cache.judge.variants import Samples, Variants
+from dispatcher.cache.values import Specs, meaning
+
+Reader = Callable[[str], Sentence | None]
+
+_RATE, _LATER_RATE = 0.003, 0.002
+_PASSES = 5
+_VARIANTS_OF_A_LINE = 3
+_HELD_BACK = 0.15
+_JOINED = 0.04
+
+
+def train_on_phrases(
+    phrases: Sequence[Example], samples: Samples, specs: Specs, read: Reader
+) -> Judge | None:
+    """Whole lines are held back for the trials, since the expansions of one line give each other away."""
+    random = Random(0)
+    variants = Variants(phrases, samples, specs, random)
+    by_line = defaultdict(list)
+    for phrase in phrases:
+        by_line[frame_of(phrase, specs).action, phrase.line].append(phrase)
+    lines = random.sample(list(by_line.values()), len(by_line))
+    cut = int(len(lines) * _HELD_BACK)
+
+    def drawn(some: list[list[Example]]) -> tuple[list[Example], list[Example]]:
+        """A line with many expansions counts for more than a plain one, but not in proportion."""
+        chosen = [phrase for line in some for phrase in random.sample(line, round(len(line) ** 0.6))]
+        varied = [
+            variants.of(random.choice(line))
+            for line in some
+            for _ in range(_VARIANTS_OF_A_LINE if line[0].spans else 1)
+        ]
+        pairs = [random.choices(chosen, k=2) for _ in range(int(len(chosen + varied) * _JOINED))]
+        return chosen, varied + list(filter(None, (variants.joined(*pair) for pair in pairs)))
+
+    first, first_varied = drawn(lines[cut:])
+    rest, rest_varied = drawn(lines[:cut])
+    judge = _round(None, first, (first + first_varied) * _PASSES, specs, read, _RATE)
+    if judge is None:
+        return None
+    tried = [variants.of(random.choice(line)) for line in lines[:cut]] + [line[0] for line in lines[:cut]]
+    trials = _trials(judge, tried, specs, read)
+    judge = _round(judge, rest, (rest + rest_varied) * 3 + first + first_varied, specs, read, _LATER_RATE / 2)
+    return judge and replace(judge, calibration=Calibration(trials))
+
+
+def train_further(
+    judge: Judge | None, examples: Sequence[Example], specs: Specs, read: Reader
+) -> Judge | None:
+    """A judge that also knows those of the store's examples that this one does not. This one is left as is."""
+    new = examples[len(judge.taught) if judge else 0 :]
+    random = Random(len(examples))
+    old = [example for example in judge.memory.examples if not _disowned(example)] if judge else []
+    good = [example for example in new if not _disowned(example)]
+    variants = Variants(old + good, {}, specs, random)
+    varied = [variants.of(example) for example in good * min(8, 200 // max(len(good), 1))]
+    revised = random.sample(old * 2, min(2 * len(old), 1000 + 20 * len(new)))
+    trials = [*judge.calibration.trials, *_trials(judge, new, specs, read)] if judge else []
+    trained = _round(judge, new, good * 4 + varied * 2 + revised, specs, read, _LATER_RATE)
+    return trained and replace(trained, calibration=Calibration(trials), taught=tuple(examples))
+
+
+def _disowned(example: Example) -> bool:
+    return example.verdict is Verdict.DISOWNED
+
+
+def _round(
+    earlier: Judge | None,
+    new: Sequence[Example],
+    drill: Sequence[Example],
+    specs: Specs,
+    read: Reader,
+    rate: float,
+) -> Judge | None:
+    """Remember the new examples, and practise on the drill, in which examples may repeat."""
+    labels, memory = (deepcopy(earlier.labels), earlier.memory.copy()) if earlier else (Labels(), Memory())
+    distinct = {id(example): example for example in drill}
+    readable = [(example, sentence) for example in distinct.values() if (sentence := read(example.request))]
+    for example, _ in readable:
+        labels.add(example, specs)
+    if not labels.frames:
+        return None
+    memory.add([(example, sentence) for example in new if (sentence := read(example.request))], specs)
+    lessons = {id(example): _lesson(example, sentence, labels, specs) for example, sentence in readable}
+    random = np.random.default_rng(len(memory.examples))
+    network = Network(labels, random, earlier and earlier.network)
+    descend(network, [lessons[id(example)] for example in drill if id(example) in lessons], rate, random)
+    return Judge(labels, network, memory)
+
+
+def _lesson(example: Example, sentence: Sentence, labels: Labels, specs: Specs) -> Lesson:
+    frame = frame_of(example, specs)
+    spans = () if frame.action in (NOTHING, UNSAYABLE) else example.spans or ()
+    return Lesson(
+        sentence, labels.frames[frame], labels.facets[frame.action], tag(sentence, spans, list(labels.slots))
+    )
+
+
+def _trials(judge: Judge, examples: Sequence[Example], specs: Specs, read: Reader) -> list[Trial]:
+    trials = []
+    for example in examples:
+        sentence = read(example.request)
+        answers = Hearing(judge, sentence, specs, {}).answers if sentence else []
+        if not answers or answers[0].objection:
+            continue
+        same = answers[0].meaning == meaning(
+            () if frame_of(example, specs).action == NOTHING else example.calls
+        )
+        # A disowned example tells only that one answer is wrong.
+        if same or not _disowned(example):
+            trials.append(Trial(answers[0].signals, same and not _disowned(example)))
+    return trials
