@@ -1,0 +1,1 @@
+"""What Rote needs from the desktop around it."""

@@ -1,0 +1,305 @@
+"""One turn: the request, then its card, question or result, with whatever can be done about it."""
+
+import time
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QApplication, QCheckBox, QFrame, QLayout, QWidget
+
+from app.widgets.composer import DOUBLED_SECONDS, describe_attachment
+from app.widgets.controls import Flow, PushButton, column, discard, frame, key_name, row
+from app.widgets.editor import Editor
+from app.widgets.links import offer_link
+from app.widgets.markdown import MarkdownView
+from app.widgets.model_chooser import ModelChooser
+from app.widgets.results import Countdown, Hooks, RowsView, result_view
+from app.widgets.tasks import Work, spawn
+from app.widgets.text import Line, label, paragraph, shorten, tooltip
+from dispatcher.sdk import Button, Call, Effect, describe_moment
+from dispatcher.sdk.schema import Reading
+from dispatcher.turns import Status, Step, Surface, Turn
+
+if TYPE_CHECKING:
+    from dispatcher.core import Dispatcher
+
+Parts = list[QWidget | QLayout]
+
+_BUSY = {Status.WORKING: "Thinking…", Status.RUNNING: "Working…"}
+_DROPPED = {Status.REJECTED: "Rejected", Status.CANCELLED: "Stopped", Status.UNDONE: "Undone"}
+_CARD_MARGINS = (14, 12, 14, 12)
+
+
+def provenance(turn: Turn) -> str:
+    if turn.source not in ("cache", "model"):
+        return ""
+    took = f"{turn.ms / 1000:.1f} s" if turn.ms >= 1000 else f"{max(turn.ms, 1):.0f} ms"
+    return f"From the {turn.source} in {took}"
+
+
+class TurnView(QFrame):
+    """Give it each change of its turn with `show_turn`, and streamed text with `stream`."""
+
+    acted = Signal()
+    """The user has decided something here, so the keyboard belongs with the composer again."""
+
+    def __init__(self, dispatcher: "Dispatcher", turn: Turn, surface: Surface = "window") -> None:
+        super().__init__()
+        self._dispatcher, self._surface = dispatcher, surface
+        self._hooks = Hooks(self._press, self._tick, dispatcher.clock)
+        self._reply: QWidget | None = None
+        self._streamed: MarkdownView | None = None
+        self._editing, self._declined_force, self._deciding = False, False, False
+        self._layout = column(spacing=10, margins=(8, 8, 8, 8))
+        self.setLayout(self._layout)
+        self.setAccessibleName(shorten(turn.request, 80) or "Announcement")
+        if turn.request:
+            self._layout.addLayout(row(None, self._bubble(turn), margins=(48, 0, 0, 0)))
+            self._layout.itemAt(0).layout().setStretch(1, 1000)  # type: ignore[union-attr]
+        self.show_turn(turn)
+
+    @property
+    def busy(self) -> bool:
+        return self.turn.status in _BUSY
+
+    def show_turn(self, turn: Turn) -> None:
+        self.turn = turn.model_copy()
+        self._editing, self._declined_force, self._deciding = False, False, False
+        self._draw()
+
+    def stream(self, text: str) -> None:
+        if self._streamed:
+            self._streamed.append(text)
+        else:
+            self._streamed = MarkdownView(text)
+            self._draw()
+
+    def confirm(self, with_control: bool) -> None:
+        """Accept by keyboard, unless the card has only just appeared or its action needs the other key."""
+        if self.turn.status is not Status.PROPOSED or self._editing:
+            return
+        seen = time.monotonic() - self._drawn_at > DOUBLED_SECONDS
+        if seen and (with_control or self.turn.effect is not Effect.FINAL):
+            self._accept()
+
+    def dismiss(self) -> bool:
+        """What Esc does: leave the editor, reject or stop. False if there was nothing to dismiss."""
+        if self._editing:
+            self._set_editing(False)
+        elif self.busy:
+            spawn(self._dispatcher.cancel(self.turn.id))
+        elif self.turn.status in (Status.PROPOSED, Status.QUESTION):
+            self._decide(self._dispatcher.reject(self.turn.id))
+        else:
+            return False
+        return True
+
+    def edit(self) -> None:
+        if self._editable:
+            self._set_editing(True)
+
+    def freeze(self) -> None:
+        """A later turn may have changed what this one shows as running."""
+        for countdown in self.findChildren(Countdown):
+            countdown.freeze()
+
+    @property
+    def _editable(self) -> bool:
+        calls, specs = self.turn.calls, self._dispatcher.specs
+        return self.turn.status is Status.PROPOSED and bool(calls) and all(c.action in specs for c in calls)
+
+    def _bubble(self, turn: Turn) -> QWidget:
+        layout = column(paragraph(turn.request), spacing=2, margins=(12, 7, 12, 7))
+        widest = max(map(self.fontMetrics().horizontalAdvance, turn.request[:4000].split("\n")))
+        if turn.attachment:
+            layout.addWidget(Line(describe_attachment(turn.attachment), "small"))
+            widest = max(widest, 320)
+        bubble = frame(layout, "bubble")
+        bubble.setMaximumWidth(widest + 28)
+        now = self._dispatcher.clock()
+        bubble.setToolTip(tooltip(describe_moment(turn.at.astimezone(now.tzinfo), now)))
+        return bubble
+
+    def _draw(self) -> None:
+        self._drawn_at = time.monotonic()
+        old, focused = self._reply, QApplication.focusWidget()
+        had_focus = old is not None and focused is not None and old.isAncestorOf(focused)
+        self._reply = frame(column(*self._parts(), spacing=6))
+        self._layout.addWidget(self._reply)
+        self._reply.show()
+        if had_focus and focused and not self._editing:
+            boxes = self._reply.findChildren(QCheckBox)
+            if same := next((b for b in boxes if b.accessibleName() == focused.accessibleName()), None):
+                same.setFocus()
+            else:
+                self.acted.emit()
+        if self._streamed and not self._reply.isAncestorOf(self._streamed):
+            self._streamed = None
+        if old:
+            discard(old)
+
+    def _parts(self) -> Parts:
+        turn = self.turn
+        if turn.needs_model:
+            return [self._model_offer()]
+        parts = [part for step in turn.steps for part in self._outcome(step)]
+        if self._streamed and not any(step.result and step.result.markdown for step in turn.steps):
+            parts.append(self._streamed)
+        if turn.notice:
+            role = {Status.FAILED: "error", Status.PROPOSED: "warning"}.get(turn.status, "")
+            parts.append(result_view(turn.notice, self._hooks, "warning" if turn.undo_conflict else role))
+        if turn.undo_conflict and not self._declined_force:
+            anyway = PushButton("Undo anyway", lambda: self._undo(force=True))
+            parts.append(Flow(anyway, PushButton("Keep the changes", self._decline_force)))
+        if turn.status is Status.PROPOSED:
+            return [*parts, self._card()]
+        if turn.status is Status.QUESTION and turn.question:
+            parts.append(paragraph(turn.question.text))
+            choices = [
+                PushButton(shorten(choice.label, 70), partial(self._answer, choice.value), tip=choice.label)
+                for choice in turn.question.choices
+            ]
+            parts.append(Flow(*choices))
+        if not self.busy:
+            parts += self._typed()
+        return [*parts, self._footer()]
+
+    def _outcome(self, step: Step) -> Parts:
+        status = self.turn.status
+        if step.result and status is not Status.UNDONE:
+            same = self._streamed and self._streamed.markdown.strip() == step.result.text.strip()
+            drawn = max((rows.drawn for rows in self.findChildren(RowsView)), default=0)
+            return [result_view(step.result, self._hooks, rows=drawn, text=self._streamed if same else None)]
+        if step.card and step.effect is not Effect.TALKS and status not in (Status.PROPOSED, Status.QUESTION):
+            return [paragraph(step.card.text, "struck" if status in _DROPPED else "muted")]
+        return []
+
+    def _typed(self) -> Parts:
+        lines: Parts = []
+        for step in self.turn.steps:
+            if step.call and step.effect is not Effect.TALKS and step.card:
+                lines.append(line := Line(shorten(step.typed, 300), "typed"))
+                line.setToolTip(tooltip(step.typed))
+        return lines
+
+    def _card(self) -> QWidget:
+        turn, final = self.turn, self.turn.effect is Effect.FINAL
+        layout = column(margins=_CARD_MARGINS)
+        for step in turn.steps:
+            if step.card and not step.result:
+                layout.addWidget(paragraph(step.card.text, "strong"))
+                if step.card.details:
+                    layout.addWidget(paragraph("\n".join(step.card.details)))
+                for warning in step.card.warnings:
+                    layout.addWidget(paragraph(warning, "warning"))
+                if step.call and not self._editing:
+                    layout.addWidget(paragraph(shorten(step.typed, 600), "typed"))
+                layout.addSpacing(4)
+        if self._editing:
+            editor = Editor(
+                turn.calls, self._dispatcher.specs, Reading(self._dispatcher.clock(), turn.request)
+            )
+            editor.edited.connect(self._apply_edit)
+            editor.cancelled.connect(self.dismiss)
+            layout.addWidget(editor)
+        else:
+            buttons = Flow(PushButton("Accept", self._accept, "primary"), PushButton("Reject", self.dismiss))
+            if self._editable:
+                buttons.addWidget(PushButton("Edit", self.edit, tip=key_name("Ctrl+E")))
+            if turn.calls and turn.effect is Effect.UNDOABLE:
+                tip = "Accept, and stop asking about this action when Rote knows the phrasing"
+                buttons.addWidget(PushButton("Always allow", lambda: self._accept(always=True), tip=tip))
+            keys = f"{key_name('Ctrl+Return')} accepts: there is no undo" if final else "Enter accepts"
+            layout.addLayout(buttons)
+            layout.addLayout(self._footer(keys))
+        return frame(layout, "final" if final else "proposal")
+
+    def _footer(self, hint: str = "") -> QLayout:
+        turn = self.turn
+        marks = ["Marked wrong" * turn.disowned, "Edited" * turn.edited, provenance(turn)]
+        words = [_BUSY[turn.status]] if self.busy else [_DROPPED.get(turn.status, ""), *marks, hint]
+        footer = row(spacing=0)
+        if text := " · ".join(filter(None, words)):
+            note = label(text, "small", wrap=True)
+            footer.addWidget(note, 1)
+        else:
+            footer.addStretch(1)
+        offers = [
+            ("Stop", self.dismiss, self.busy),
+            ("Cancel", self.dismiss, turn.status is Status.QUESTION),
+            ("Copy", self._copy, turn.status is Status.DONE and not turn.undoable and bool(turn.text)),
+            ("Try again", self._retry, self._retriable),
+            ("Undo", self._undo, turn.undoable and not turn.undo_conflict),
+            ("Undo", self._undo, turn.undoable and self._declined_force),
+            ("That's wrong", self._disown, self._disownable),
+        ]
+        for name, act, offered in offers:
+            if offered:
+                footer.addWidget(PushButton(name, act, "quiet"), alignment=Qt.AlignmentFlag.AlignTop)
+        return footer
+
+    @property
+    def _retriable(self) -> bool:
+        return self.turn.status is Status.FAILED and self.turn.source != "command" and bool(self.turn.request)
+
+    @property
+    def _disownable(self) -> bool:
+        turn = self.turn
+        live = turn.status in (Status.PROPOSED, Status.QUESTION, Status.DONE, Status.FAILED)
+        return live and bool(turn.calls) and turn.source in ("cache", "model") and not turn.disowned
+
+    def _model_offer(self) -> QWidget:
+        chooser = ModelChooser(self._dispatcher, urgent=True)
+        chooser.chosen.connect(self._retry)
+        title = paragraph("I have not learned that yet, and need a language model to read it.", "strong")
+        return frame(column(title, chooser, margins=_CARD_MARGINS), "card")
+
+    def _decide(self, work: Work) -> None:
+        """One decision at a time: the buttons stay up until the turn's next change is drawn."""
+        self.acted.emit()
+        if self._deciding:
+            work.close()
+            return
+        self._deciding = True
+        spawn(work).add_done_callback(lambda _: setattr(self, "_deciding", False))
+
+    def _accept(self, always: bool = False) -> None:
+        self._decide(self._dispatcher.accept(self.turn.id, always=always))
+
+    def _apply_edit(self, calls: list[Call]) -> None:
+        if tuple(calls) == self.turn.calls:
+            self._set_editing(False)
+        else:
+            self._decide(self._dispatcher.edit(self.turn.id, calls))
+
+    def _answer(self, value: str) -> None:
+        self._decide(self._dispatcher.answer(self.turn.id, value))
+
+    def _undo(self, force: bool = False) -> None:
+        self._decide(self._dispatcher.undo(self.turn.id, force=force))
+
+    def _disown(self) -> None:
+        self._decide(self._dispatcher.disown(self.turn.id))
+
+    def _retry(self) -> None:
+        self._decide(self._dispatcher.retry(self.turn.id))
+
+    def _tick(self, call: Call) -> None:
+        spawn(self._dispatcher.tick(self.turn.id, call))
+
+    def _press(self, button: Button) -> None:
+        self.acted.emit()
+        spawn(offer_link(self, button.link) if button.link else self._dispatcher.press(button, self._surface))
+
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(self.turn.text)
+
+    def _decline_force(self) -> None:
+        self._declined_force = True
+        self._draw()
+
+    def _set_editing(self, editing: bool) -> None:
+        self._editing = editing
+        self._draw()
+        if editing and self._reply and (editor := self._reply.findChild(Editor)):
+            editor.setFocus()

@@ -1,0 +1,83 @@
+"""Settings: the model, accounts, the look, and Rote's place on the desktop."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLayout, QScrollArea, QWidget
+
+from app.widgets.controls import PushButton, column, frame, row
+from app.widgets.model_chooser import ModelChooser
+from app.widgets.tasks import Job
+from app.widgets.text import label
+from app.widgets.theme import THEMES
+from app.window.main_window import MainWindow
+
+if TYPE_CHECKING:
+    from dispatcher.core import Dispatcher
+
+
+def _section(title: str, *parts: QWidget | QLayout) -> QLayout:
+    return column(label(title, "heading"), frame(column(*parts, margins=(14, 10, 14, 10)), "card"), spacing=4)
+
+
+class SettingsDialog(QDialog):
+    def __init__(self, window: MainWindow, dispatcher: "Dispatcher", ask: Callable[[str], None]) -> None:
+        super().__init__(window)
+        self.setWindowTitle("Settings")
+        self._dispatcher, self._ask = dispatcher, ask
+        self._checking = Job(self)
+        self._model = label(role="strong", wrap=True)
+        self._chooser = ModelChooser(dispatcher)
+        self._chooser.chosen.connect(self._refresh)
+
+        accounts = []
+        for command in dispatcher.commands:
+            if command.setup:
+                button = PushButton("Set up…", partial(self._set_up, command.name), tip=command.help)
+                button.setAccessibleName(command.setup)
+                accounts.append(row(label(command.setup), None, button))
+
+        theme = QComboBox()
+        theme.setAccessibleName("Theme")
+        theme.addItems([name.capitalize() for name in THEMES])
+        theme.setCurrentIndex(THEMES.index(window.theme.choice))
+        theme.currentIndexChanged.connect(lambda index: window.set_theme(THEMES[index]))
+        theme.setMinimumWidth(120)
+
+        sections = column(
+            _section("Language model", self._model, self._chooser),
+            *([_section("Accounts and music", *accounts)] if accounts else []),
+            _section("Desktop", row(label("Theme"), None, theme)),
+            None,
+            spacing=14,
+            margins=(20, 16, 20, 4),
+        )
+        page = QScrollArea(widgetResizable=True, frameShape=QScrollArea.Shape.NoFrame)
+        page.setWidget(frame(sections))
+        page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        buttons = QDialogButtonBox()
+        buttons.addButton(PushButton("Close", self.reject), QDialogButtonBox.ButtonRole.RejectRole)
+        self.setLayout(column(page, row(buttons, margins=(20, 0, 20, 14))))
+        self.resize(
+            500, min(sections.totalHeightForWidth(500) + 110, self.screen().availableSize().height() - 60)
+        )
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._chooser.refresh()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._checking.start(self._describe_model())
+
+    async def _describe_model(self) -> None:
+        models = self._dispatcher.models
+        self._model.setText(f"Using {models.label}" if await models.ready() else "No model is set up yet")
+
+    def _set_up(self, command: str) -> None:
+        """The command asks its own questions, and reports in the conversation."""
+        self.hide()
+        self._ask(f"@{command}")

@@ -1,0 +1,165 @@
+"""The status bar: an emoji for each agent, work in progress, the model, and whether Rote is learning."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+
+from app.widgets.controls import PushButton, restyle, row
+from app.widgets.progress import Progress
+from app.widgets.tasks import Job, spawn, watch
+from app.widgets.text import literal, shorten, tooltip
+from dispatcher.events import Event, Progressed, SessionChanged, StateChanged
+from dispatcher.roster import AgentState
+from dispatcher.settings import SessionSettings
+
+if TYPE_CHECKING:
+    from dispatcher.core import Dispatcher
+
+_EMOJI_SIZE = 18
+_STALLED_MS = 15_000
+"""Work that was cancelled never reports its end, so a bar that stands still for this long is put away."""
+
+
+def describe(state: AgentState) -> str:
+    if state.working:
+        return "working"
+    if state.translates == state.acts:
+        return "on" if state.acts else "off"
+    return "actions off" if state.translates else "translation off"
+
+
+def _emoji_icon(emoji: str, opacity: float) -> QIcon:
+    side = _EMOJI_SIZE * 4
+    picture = QPixmap(side, side)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        font = painter.font()
+        font.setPixelSize(side * 3 // 4)
+        painter.setFont(font)
+        painter.setOpacity(opacity)
+        painter.drawText(picture.rect(), Qt.AlignmentFlag.AlignCenter, emoji)
+    return QIcon(picture)
+
+
+class AgentButton(QToolButton):
+    def __init__(self, dispatcher: "Dispatcher", name: str) -> None:
+        super().__init__()
+        self._dispatcher, self._name = dispatcher, name
+        self._state: AgentState | None = None
+        self.setIconSize(QSize(_EMOJI_SIZE, _EMOJI_SIZE))
+        self.setAccessibleName(f"{name} agent")
+        self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        menu = QMenu(self)
+        menu.addAction(literal(name)).setEnabled(False)
+        self._translates = menu.addAction("Translate requests")
+        self._acts = menu.addAction("Run actions")
+        for action, setting in ((self._translates, "translators"), (self._acts, "actions")):
+            action.setCheckable(True)
+            action.triggered.connect(lambda on, setting=setting: self._switch(setting, on))
+        self.setMenu(menu)
+
+    def draw(self, state: AgentState) -> None:
+        if state == self._state:
+            return
+        self._state = state
+        self.setIcon(_emoji_icon(state.emoji, (0.25, 0.55, 1.0)[state.translates + state.acts]))
+        restyle(self, "working" if state.working else "broken" if state.error else "")
+        lines = (f"{state.name}: {describe(state)}", state.description, state.error)
+        self.setToolTip(tooltip("\n".join(filter(None, lines))))
+        self.setAccessibleDescription(state.error or describe(state))
+        self._translates.setChecked(state.translates)
+        self._acts.setChecked(state.acts)
+
+    def _switch(self, setting: str, on: bool) -> None:
+        self._state = None  # The menu has ticked itself, whether or not the change takes effect.
+        switches = getattr(self._dispatcher.session.settings, setting) | {self._name: on}
+        spawn(self._dispatcher.configure(**{setting: switches}))
+
+
+class StatusStrip(QWidget):
+    def __init__(self, dispatcher: "Dispatcher", show_settings: Callable[[], None]) -> None:
+        super().__init__()
+        self._dispatcher = dispatcher
+        self._agents = {s.name: AgentButton(dispatcher, s.name) for s in dispatcher.agents.states()}
+        self._work: dict[str, Progressed] = {}
+        self._progress = Progress()
+        self._progress.hide()
+        self._stalled = QTimer(self, singleShot=True, interval=_STALLED_MS)
+        self._stalled.timeout.connect(self._forget_work)
+        self._model = PushButton("", show_settings, "quiet")
+        self._learning = PushButton(
+            "", self._switch_learning, "quiet", "Whether accepted requests are learned"
+        )
+        self._checking = Job(self)
+        self._ready = True
+        layout = row(*self._agents.values(), spacing=0, margins=(6, 0, 6, 0))
+        layout.addSpacing(8)
+        layout.addWidget(self._progress, 1000)
+        layout.addStretch(1)
+        layout.addWidget(self._model)
+        layout.addWidget(self._learning)
+        self.setLayout(layout)
+        self.setMinimumWidth(1)
+        watch(self, dispatcher, self._on_event)
+        self._on_event(StateChanged())
+
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, Progressed):
+            self._on_progress(event)
+        elif isinstance(event, StateChanged | SessionChanged):
+            self._draw()
+            if not self._checking.running:
+                self._checking.start(self._check_model())
+
+    def _on_progress(self, event: Progressed) -> None:
+        self._work[event.label] = event
+        if event.done >= event.total and (event.total or not event.done):
+            del self._work[event.label]
+        if first := next(iter(self._work.values()), None):
+            self._progress.report(first.label, first.done, first.total)
+        if first is event:
+            self._stalled.start()
+        elif first is None:
+            self._stalled.stop()
+        self._progress.setVisible(first is not None)
+        self._fit()
+
+    def _forget_work(self) -> None:
+        self._work.clear()
+        self._progress.hide()
+        self._fit()
+
+    async def _check_model(self) -> None:
+        self._ready = await self._dispatcher.models.ready()
+        self._draw()
+
+    def _draw(self) -> None:
+        for state in self._dispatcher.agents.states():
+            self._agents[state.name].draw(state)
+        settings, name = self._dispatcher.session.settings, self._dispatcher.models.label
+        model = "Model off" if not settings.bot else name if self._ready else "No model yet"
+        self._model.setText(literal(shorten(model, 36)))
+        self._model.setToolTip(tooltip(f"Language model: {name}"))
+        learning = "Learning on" if settings.explanation and settings.store else "Learning off"
+        if settings.explainer != SessionSettings().explainer:
+            learning += f" · {settings.explainer} explainer"
+        self._learning.setText(literal(learning))
+        self._learning.setEnabled(settings.store is not None)
+        self._fit()
+
+    def _fit(self) -> None:
+        """In a narrow window the model's name gives way, then the learning switch."""
+        room = self.width() - 20 - sum(button.sizeHint().width() for button in self._agents.values())
+        room -= 200 if self._work else 0
+        for button in (self._learning, self._model):
+            room -= button.sizeHint().width()
+            button.setVisible(room >= 0)
+
+    def _switch_learning(self) -> None:
+        spawn(self._dispatcher.configure(explanation=not self._dispatcher.session.settings.explanation))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
