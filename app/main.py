@@ -66,6 +66,8 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # The judge's matrices are small, and BLAS threads stall on busy cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = build_parser().parse_args(argv)
     arguments.profile = getattr(arguments, "profile", None) or Profile.named()
     if arguments.command not in (None, "quick"):

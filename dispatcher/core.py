@@ -17,6 +17,7 @@ from dispatcher.events import Events, Progressed, SessionChanged, StateChanged, 
 from dispatcher.exchange import Exchange
 from dispatcher.models.service import Models
 from dispatcher.profile import Profile
+from dispatcher.request_log import ADDRESS, RequestLog
 from dispatcher.routing import Router
 from dispatcher.sdk import Agent, Host
 from dispatcher.sdk.agent import Service
@@ -57,6 +58,8 @@ class Dispatcher:
         self.commands = Registry(self)
         self.contexts = Contexts(self)
         self.router = Router(self)
+        self.request_log = RequestLog(self.secrets)
+        self.events.subscribe(self.request_log.on_event)
 
         exchange = self._exchange = Exchange(self)
         self.submit, self.translate, self.propose = exchange.submit, exchange.translate, exchange.propose
@@ -74,7 +77,7 @@ class Dispatcher:
         resident: bool = False,
         agents: Sequence[Agent] = (),
     ) -> "Dispatcher":
-        """`resident` is for the window's process, which runs the services. `agents` join the installed ones."""
+        """`resident` is for the window's process, which runs services. `agents` join the installed ones."""
         self = cls(profile, await Database.open(profile.database), host, clock or system_clock)
         self._closing.push_async_callback(self.database.close)
         try:
@@ -99,6 +102,7 @@ class Dispatcher:
         await self.learner.start(self.session.settings)
         await self._exchange.recover(resident)
         await self.sync()
+        self._closing.push_async_callback(self.request_log.close)
         self._closing.push_async_callback(self._stop_work)
         if resident:
             self.start_services()
@@ -113,8 +117,8 @@ class Dispatcher:
     async def sync(self) -> None:
         """Catch up with the database, which other processes write too."""
         async with self._syncing:
-            session, revisions = await self.database.read(
-                lambda db: (sessions.current(db), roster.revisions(db))
+            session, revisions, self.request_log.address = await self.database.read(
+                lambda db: (sessions.current(db), roster.revisions(db), ADDRESS.get(db))
             )
             self.agents.notice_writes(revisions)
             before, self.session = self.session, session or await self.sessions.ensure()

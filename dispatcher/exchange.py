@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Coroutine, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -26,6 +27,7 @@ MAX_REQUEST = 4_000
 MAX_ATTACHMENT = 200_000
 # "In ten minutes" keeps the value on its card for this long, so that reading the card does not outdate it.
 CARD_HOLDS = timedelta(minutes=2)
+_URL_PASSWORD = re.compile(r"(?<=://)[^\s/:@]*:[^\s/]+(?=@)")
 _UNSETTLED = (Status.WORKING, Status.RUNNING)
 _WAITING = (Status.PROPOSED, Status.QUESTION)
 
@@ -40,7 +42,7 @@ class Exchange:
         """Handle an input as far as it can go without the user. An answer returns its question's turn."""
         turn = await self._new(text, surface)
         if refusal := _refusal(turn.request, attachment):
-            turn.request = turn.request[:200]
+            turn.request = _URL_PASSWORD.sub("…", turn.request[:MAX_REQUEST])
             return await self._dispatcher.save(_failed(turn, refusal))
         turn.attachment = attachment
         await self._dispatcher.learner.refresh()
@@ -163,7 +165,7 @@ class Exchange:
         return await dispatcher.save(turn)
 
     async def disown(self, turn_id: int) -> Turn:
-        """ "That's wrong": undo it, unlearn it, and ask the model. Returns the new attempt, if there is one."""
+        """Undo a wrong turn, unlearn it, and ask the model. Returns the new attempt, if there is one."""
         dispatcher = self._dispatcher
         turn = await self.reject(turn_id)
         if turn.disowned or turn.status in _UNSETTLED or not teaching.is_translation(turn):
@@ -364,6 +366,8 @@ def _refusal(request: str, attachment: str) -> Problem | None:
         return Problem(f"That is over the limit of {MAX_REQUEST:,} characters for a request.")
     if len(attachment) > MAX_ATTACHMENT:
         return Problem(f"That is over the limit of {MAX_ATTACHMENT:,} characters for an attachment.")
+    if request.startswith("@") and _URL_PASSWORD.search(request):
+        return Problem("Passwords stay out of the chat. Give the command no address, and it will ask.")
     return None if request or attachment else Problem("The request is empty.")
 
 

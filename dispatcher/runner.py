@@ -14,7 +14,19 @@ from sqlalchemy import Connection
 from dispatcher import directives, undo
 from dispatcher.events import TurnChanged
 from dispatcher.roster import mark_written
-from dispatcher.sdk import Action, Answer, Card, Context, Effect, Outcome, Plan, Problem, Question, Result
+from dispatcher.sdk import (
+    Action,
+    Answer,
+    Call,
+    Card,
+    Context,
+    Effect,
+    Outcome,
+    Plan,
+    Problem,
+    Question,
+    Result,
+)
 from dispatcher.sdk.agent import Handler
 from dispatcher.sdk.results import as_card, as_result
 from dispatcher.sdk.schema import InvalidCall, Reading

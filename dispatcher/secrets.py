@@ -42,7 +42,7 @@ class Keyring:
         ):
             return ""
         self._for_this_run[name] = secret
-        return f"There is no system keyring, so the secret lasts until Rote closes. To keep it, set {variable_for(name)}."
+        return f"With no system keyring, it is kept until Rote closes. To keep it, set {variable_for(name)}."
 
     async def delete(self, name: str) -> None:
         self._for_this_run.pop(name, None)

@@ -1,12 +1,14 @@
 """What a session can be set to do differently."""
 
+from pydantic import Field
+
 from dispatcher.sdk.results import Frozen
 
 
 class SessionSettings(Frozen):
-    translators: dict[str, bool] = {}
+    translators: dict[str, bool] = Field(default_factory=dict)
     """By agent name: whether requests may be translated for it. Absent means the agent's default."""
-    actions: dict[str, bool] = {}
+    actions: dict[str, bool] = Field(default_factory=dict)
     """By agent name: whether its actions may run."""
     bot: bool = True
     """Whether the language model is asked."""

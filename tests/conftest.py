@@ -1,3 +1,5 @@
+import os
+
 import keyring
 import keyring.backend
 import keyring.errors
@@ -6,6 +8,7 @@ from hypothesis import settings
 
 pytest_plugins = ["tests.support.qt"]
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -8,7 +8,10 @@ from decimal import Decimal, DecimalException
 
 from dispatcher.sdk import Problem, parse_number
 
-_LEAD = r"(?:(?:please|hey|so|can you|could you|tell me|what is|what's|whats|what’s|how much is|how do i|calculate|compute|work out|the)\s+)*"
+_LEAD = (
+    r"(?:(?:please|hey|so|can you|could you|tell me|what is|what's|whats|what’s|how much is|how do i"
+    r"|calculate|compute|work out|the)\s+)*"
+)
 _SIGNS = {
     r"plus|added to": "+",
     r"minus|less|take away|−": "-",
@@ -41,7 +44,10 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Decimal]] = {
 _SIGN = "|".join((r"[-+*/]", *_SIGNS))
 MAX_LENGTH = 200
 
-PATTERN = rf"(?=.{{3,{MAX_LENGTH}}}$)(?!\d+(?:[-/]\d+){{2}}$){_LEAD}(?=.*\d.*(?:{_SIGN})|.*(?:root|sqrt|√))(?:[\d\s.,()]|{_SIGN})+[?=\s]*"
+PATTERN = (
+    rf"(?=.{{3,{MAX_LENGTH}}}$)(?!\d+(?:[-/]\d+){{2}}$){_LEAD}(?=.*\d.*(?:{_SIGN})|.*(?:root|sqrt|√))"
+    rf"(?:[\d\s.,()]|{_SIGN})+[?=\s]*"
+)
 """What is plainly a sum, and so needs no translating."""
 
 

@@ -2,25 +2,36 @@
 
 import re
 
-_ASKING = r"^(?:(?:please|hey|ok|okay|now|just|can you|could you|would you|will you|i want you to|i need you to|i want to|i need to|i'd like to|help me|go ahead and)[\s,]+)*"
+_ASKING = (
+    r"^(?:(?:please|hey|ok|okay|now|just|can you|could you|would you|will you|i want you to|i need you to"
+    r"|i want to|i need to|i'd like to|help me|go ahead and)[\s,]+)*"
+)
 _DEED = re.compile(
-    _ASKING
-    + r"(?:book|order|buy|purchase|reserve|call|phone|dial|text|message|tweet|post|pay|transfer|turn|switch|dim|brighten"
-    r"|lock|unlock|park|drive|navigate|print|download|install|vacuum|brew|hire|cancel|send|open|launch|start the|set the)\b(?! (?:me (?:a name|by)|this into|it into|in order))",
+    _ASKING + r"(?:book|order|buy|purchase|reserve|call|phone|dial|text|message|tweet|post|pay|transfer|turn"
+    r"|switch|dim|brighten"
+    r"|lock|unlock|park|drive|navigate|print|download|install|vacuum|brew|hire|cancel|send|open|launch"
+    r"|start the|set the)\b(?! (?:me (?:a name|by)|this into|it into|in order))",
     re.IGNORECASE,
 )
 _LIVE = re.compile(
-    r"\b(?:weather|forecast|traffic|(?:the|any|latest|today's) news|news (?:about|on|today)|headlines|stock price|share price|exchange rate"
-    r"|price of|the score|near me|nearby|nearest|my (?:bank )?balance|my flight|is it (?:raining|snowing)|(?:will it|going to) (?:rain|snow)"
-    r"|temperature (?:outside|in [A-Z]|today|tomorrow)|who won .*\b(?:today|yesterday|last night)|right now|trending)\b",
+    r"\b(?:weather|forecast|traffic|(?:the|any|latest|today's) news|news (?:about|on|today)|headlines"
+    r"|stock price|share price|exchange rate"
+    r"|price of|the score|near me|nearby|nearest|my (?:bank )?balance|my flight|is it (?:raining|snowing)"
+    r"|(?:will it|going to) (?:rain|snow)"
+    r"|temperature (?:outside|in [A-Z]|today|tomorrow)|who won .*\b(?:today|yesterday|last night)"
+    r"|right now|trending)\b",
     re.IGNORECASE,
 )
 _CLAIM = re.compile(
-    r"\bI(?:['’]ve| have|['’]ll| will|['’]m| am)?(?: (?:just|now|already|successfully|gone ahead and|go ahead and))*"
-    r" (?:add|book|order|sen[dt]|schedul|set|creat|delet|remov|cancel|call|turn|switch|sav|reserv|post|pa[iy]|remind|email|updat|mov|plac|play)"
+    r"\bI(?:['’]ve| have|['’]ll| will|['’]m| am)?(?: (?:just|now|already|successfully|gone ahead and"
+    r"|go ahead and))*"
+    r" (?:add|book|order|sen[dt]|schedul|set|creat|delet|remov|cancel|call|turn|switch|sav|reserv|post"
+    r"|pa[iy]|remind|email|updat|mov|plac|play)"
     r"(?:e|ed|d|ing|ting|led)?\b"
-    r"|\b(?:has|have) been (?:added|booked|ordered|sent|scheduled|set|cancell?ed|saved|reserved|turned) (?:to your|for you|on your|off|on\b)"
-    r"|\byour \w+(?: \w+)? (?:has been|is now) (?:added|booked|ordered|sent|scheduled|set|cancell?ed|saved|reserved|confirmed)",
+    r"|\b(?:has|have) been (?:added|booked|ordered|sent|scheduled|set|cancell?ed|saved|reserved"
+    r"|turned) (?:to your|for you|on your|off|on\b)"
+    r"|\byour \w+(?: \w+)? (?:has been|is now) (?:added|booked|ordered|sent|scheduled|set|cancell?ed"
+    r"|saved|reserved|confirmed)",
     re.IGNORECASE,
 )
 _WRITING = re.compile(

@@ -22,7 +22,8 @@ class Amend(Action):
 
 # What follows "I meant" can be anything at all, which is more than examples could teach.
 agent.trigger(
-    r"(?:(?:no|nope|sorry|oops|actually|wait)[,.!]?\s+)*i meant(?: to say)?\s+(?P<meant>.+?)(?:,? (?:not .+|instead))?[.!]*",
+    r"(?:(?:no|nope|sorry|oops|actually|wait)[,.!]?\s+)*"
+    r"i meant(?: to say)?\s+(?P<meant>.+?)(?:,? (?:not .+|instead))?[.!]*",
     Amend,
 )
 

@@ -18,6 +18,7 @@ from dispatcher.sdk import (
     Problem,
     Rest,
     counted,
+    export,
     fold,
     listed,
     read_rows,
@@ -47,7 +48,7 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 @agent.commands.add("import")
 async def import_list(ctx: Context, file: Path, name: Rest | None = None) -> Answer:
     """Add the items of a text or CSV file to a list, which is named after the file unless you name it."""
-    if name and not file.exists():  # An unquoted path with spaces in it.
+    if name and not await asyncio.to_thread(file.exists):  # An unquoted path with spaces in it.
         file, name = file.with_name(f"{file.name} {name}"), None
     default = name or file.stem
     entries = await asyncio.to_thread(_read_table if _is_table(file) else _read_lines, file, default)
@@ -92,7 +93,7 @@ async def export_list(ctx: Context, file: Path, name: Rest | None = None) -> Ans
         )
         return f"Wrote {counted(sum(map(len, entries.values())), 'item')} to {file}."
 
-    return Plan(f"Replace {file}", run) if file.exists() else await run()
+    return await export(file, run)
 
 
 def _is_table(file: Path) -> bool:
@@ -124,9 +125,7 @@ def _read_table(file: Path, name: str) -> Entries:
         cells = {role: _unguarded(row[index]) for role, index in columns.items() if index < len(row)}
         if text := cells.get("item"):
             if (tick := fold(cells.get("done", ""))) not in _TICKS:
-                raise Problem(
-                    f"{file.name}: I can't tell if “{cells['done']}” means that {text} is done. Use yes or no."
-                )
+                raise Problem(f"{file.name}: is {text} done? Put yes or no in place of “{cells['done']}”.")
             entries[cells.get("list") or name].append((text, _TICKS[tick]))
     return entries
 

@@ -4,7 +4,18 @@ from pathlib import Path
 
 from dispatcher.commands.switches import on_off
 from dispatcher.core import Dispatcher
-from dispatcher.sdk import Answer, Button, Card, Plan, Problem, Rest, Result, Row, counted, describe_moment
+from dispatcher.sdk import (
+    Answer,
+    Button,
+    Card,
+    Plan,
+    Problem,
+    Rest,
+    Result,
+    Row,
+    counted,
+    export,
+)
 from dispatcher.sdk.commands import Commands
 from dispatcher.settings import SessionSettings
 
@@ -35,11 +46,10 @@ async def open_session(dispatcher: Dispatcher, name: Rest | None = None) -> Answ
 @commands.add("session list")
 async def list_sessions(dispatcher: Dispatcher) -> Answer:
     """List the sessions, the latest first."""
-    now = dispatcher.clock()
     rows = [
         Row(
             title=session.name + " (current)" * (session.id == dispatcher.session.id),
-            detail=f"{counted(session.turns, 'message')}, {describe_moment(session.updated.astimezone(now.tzinfo).replace(tzinfo=None), now)}",
+            detail=f"{counted(session.turns, 'message')}, {session.updated:%d %b %Y, %H:%M}",
         )
         for session in await dispatcher.sessions.all()
     ]
@@ -67,14 +77,14 @@ async def rename(dispatcher: Dispatcher, name: Rest) -> Answer:
 
 
 @commands.add("session export")
-async def export(dispatcher: Dispatcher, file: Path) -> Answer | Plan:
+async def export_session(dispatcher: Dispatcher, file: Path) -> Answer | Plan:
     """Write this session's transcript to a .md or .json file."""
 
     async def run() -> Answer:
         await dispatcher.sessions.export(dispatcher.session.name, file)
         return f"Wrote {file}."
 
-    return Plan(f"Replace {file}", run) if file.exists() else await run()
+    return await export(file, run)
 
 
 @commands.add("session reset")
@@ -86,7 +96,7 @@ async def reset(dispatcher: Dispatcher) -> Answer:
 
 @commands.add("session clear")
 async def clear(dispatcher: Dispatcher, *, shared: bool = False) -> Plan:
-    """Delete this session's transcript, memory and own stores. With -s, also what the shared store has learned."""
+    """Delete this session's transcript, memory and own stores. With -s, empty the shared store too."""
     session = dispatcher.session
 
     async def run() -> Answer:
@@ -102,7 +112,7 @@ async def clear(dispatcher: Dispatcher, *, shared: bool = False) -> Plan:
         if not held:
             return "Cleared."
         return Result(
-            text=f"Cleared. The shared store still holds {counted(held, 'learned request')}; @session clear -s clears that too.",
+            text=f"Cleared. The shared store still holds {counted(held, 'learned request')}.",
             buttons=[Button(label="Clear that too", input="@session clear -s")],
         )
 

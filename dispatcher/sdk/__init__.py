@@ -4,7 +4,7 @@ from dispatcher.sdk.actions import Action, Ask, Call, Effect, Hidden, Known
 from dispatcher.sdk.agent import Agent
 from dispatcher.sdk.commands import Rest
 from dispatcher.sdk.context import Context
-from dispatcher.sdk.files import read_rows, read_text, write_file
+from dispatcher.sdk.files import export, read_rows, read_text, write_file
 from dispatcher.sdk.host import AudioOrder, Form, FormField, Host, Playback
 from dispatcher.sdk.results import (
     AmendLast,
@@ -79,6 +79,7 @@ __all__ = [
     "describe_moment",
     "describe_rrule",
     "describe_time",
+    "export",
     "fold",
     "in_zone",
     "listed",

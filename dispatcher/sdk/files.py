@@ -1,16 +1,17 @@
 """Reading the files that users import, and writing the ones that they export."""
 
+import asyncio
 import csv
 import io
 import os
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from dispatcher.sdk.results import Problem
+from dispatcher.sdk.results import Answer, Plan, Problem
 
 MAX_IMPORT_BYTES = 100 * 2**20
 
@@ -45,6 +46,11 @@ def write_file(path: Path, data: bytes) -> None:
             draft.replace(path)
     except OSError as error:
         raise Problem(f"I can't write {path}: {error.strerror}.") from error
+
+
+async def export(path: Path, write: Callable[[], Awaitable[Answer]]) -> Answer | Plan:
+    """For a command that writes a file: do it now, or ask first if that would replace one."""
+    return Plan(f"Replace {path}", write) if await asyncio.to_thread(path.exists) else await write()
 
 
 def read_rows(path: Path) -> list[list[str]]:

@@ -7,7 +7,10 @@ revision = "0001"
 down_revision = None
 
 _INDEX = "INSERT INTO turn_search (rowid, request, text) VALUES (new.id, new.request, new.text);"
-_UNINDEX = "INSERT INTO turn_search (turn_search, rowid, request, text) VALUES ('delete', old.id, old.request, old.text);"
+_UNINDEX = (
+    "INSERT INTO turn_search (turn_search, rowid, request, text)"
+    " VALUES ('delete', old.id, old.request, old.text);"
+)
 
 
 def upgrade() -> None:
