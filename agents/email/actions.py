@@ -12,7 +12,7 @@ Which = Literal["next", "last"] | None
 class NamesPeople(Action):
     """What the actions that may have to ask "who is that?" share."""
 
-    who: Annotated[list[str], Hidden()] = []
+    who: Annotated[list[str], Hidden()] = []  # noqa: RUF012 (pydantic copies defaults)
     """The answers so far, in the order asked."""
 
 
@@ -41,6 +41,8 @@ class Search(NamesPeople):
     when: Annotated[When | None, Leaning.PAST] = None
     unread: bool | None = None
     which: Which = None
+    email: Annotated[str | None, Hidden()] = None
+    """The answer to "which email?"."""
 
 
 class FindEmails(Search):
