@@ -7,12 +7,11 @@ from dispatcher.sdk.times.describe import (
     describe_rrule,
     describe_time,
 )
+from dispatcher.sdk.times.finding import find_times, looks_back
 from dispatcher.sdk.times.reading import (
-    find_times,
     is_duration,
     is_number,
     is_when,
-    looks_back,
     parse_duration,
     parse_number,
     parse_when,

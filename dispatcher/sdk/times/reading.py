@@ -1,37 +1,98 @@
-"""The entry points. So far they read ISO times and plain digits only."""
+"""The entry points. Each `parse_` reads every word it is given, or raises ValueError with a message to show."""
 
-from datetime import datetime
+from datetime import date, datetime, timedelta, tzinfo
+from functools import lru_cache
+from typing import Any
 
-from dispatcher.sdk.times.values import Duration, Leaning, When
+from dispatcher.sdk.times.chart import MAX_TOKENS, grammar
+from dispatcher.sdk.times.days import Unreadable
+from dispatcher.sdk.times.describe import day_of
+from dispatcher.sdk.times.phrases import Sketch, is_complete
+from dispatcher.sdk.times.resolve import Resolver, Stretch
+from dispatcher.sdk.times.series import Series, repeats
+from dispatcher.sdk.times.values import Duration, Leaning, When, in_zone
+from dispatcher.sdk.times.words import tokenize
+
+_MAX_CHARACTERS = 200
 
 
-def parse_when(words: str, now: datetime, leaning: Leaning = Leaning.FUTURE) -> When:
-    return When(text=words, start=datetime.fromisoformat(words))
+@lru_cache(maxsize=4096)
+def _readings(words: str) -> dict[str, Any]:
+    """What all of these words could be, by label."""
+    tokens = tokenize(words.strip().rstrip("?!")) if len(words) <= _MAX_CHARACTERS else []
+    if not 0 < len(tokens) <= MAX_TOKENS:
+        return {}
+    cell = grammar.parse(tokens)[0]
+    edges = ((label, cell.get(label, {}).get(len(tokens))) for label in ("WHEN", "DURATION", "QUANTITY"))
+    return {label: edge.value for label, edge in edges if edge}
 
 
-def parse_duration(words: str) -> Duration:
-    return Duration(text=words, seconds=int(words.removesuffix(" seconds")))
-
-
-def parse_number(words: str) -> int | float:
-    return int(words)
+def _quoted(words: str) -> str:
+    return f"“{words[:60]}…”" if len(words) > 60 else f"“{words}”"
 
 
 def is_when(words: str) -> bool:
-    return words[:4].isdecimal() and words[4:5] == "-"
+    """Whether the words have the form of a time. "30 February" has, though `parse_when` refuses it."""
+    return is_complete(_readings(words).get("WHEN", {}))
 
 
 def is_duration(words: str) -> bool:
-    return words.endswith(" seconds")
+    return "DURATION" in _readings(words)
 
 
 def is_number(words: str) -> bool:
-    return words.isdecimal()
+    return "QUANTITY" in _readings(words)
 
 
-def find_times(request: str) -> list[tuple[int, int]]:
-    return [(0, len(request))] if is_when(request) else []
+def parse_number(words: str) -> int | float:
+    if not is_number(words):
+        raise ValueError(f"{_quoted(words)} is not a number.")
+    number: int | float = _readings(words)["QUANTITY"]
+    return number
 
 
-def looks_back(request: str) -> bool:
-    return "did" in request.split()
+def parse_duration(words: str) -> Duration:
+    if not is_duration(words):
+        raise ValueError(f"I can't read {_quoted(words)} as a length of time. Try “10 minutes”.")
+    return Duration(text=words, seconds=_readings(words)["DURATION"].total)
+
+
+def parse_when(words: str, now: datetime, leaning: Leaning = Leaning.FUTURE) -> When:
+    """`now` is aware, and the result is in its zone."""
+    if not is_when(words):
+        raise ValueError(f"I can't read {_quoted(words)} as a time. Try “tomorrow at 3pm”.")
+    sketch: Sketch = _readings(words)["WHEN"]
+    try:
+        return _when(words, Resolver.of(sketch, now, leaning), now.tzinfo)
+    except Unreadable as error:
+        raise ValueError(f"{_quoted(words)} {error}") from None
+    except (OverflowError, ValueError):
+        raise ValueError(f"{_quoted(words)} is too far away.") from None
+
+
+def _when(words: str, resolver: Resolver, zone: tzinfo | None) -> When:
+    def local(moment: date) -> date:
+        if not isinstance(moment, datetime):
+            return moment
+        return in_zone(moment, resolver.zone).astimezone(zone).replace(tzinfo=None)
+
+    sketch = resolver.sketch
+    found, rrule = Series(resolver).resolve() if repeats(sketch) else (resolver.stretch(), None)
+    start, end, usual = Stretch(local(found.start), found.end and local(found.end), found.usual)
+    if rrule and "BY" in rrule and day_of(start) != day_of(found.start):
+        raise Unreadable("falls on other days here. Give it in your own time zone.")
+    return When(
+        text=words,
+        start=start,
+        end=end,
+        rrule=rrule,
+        has_date=not sketch.keys() <= {"time", "end_time", "part", "zone", "side"} | _beside_a_time(sketch),
+        has_time=isinstance(start, datetime),
+        vague=usual is not None,
+        usual=usual,
+        shift=timedelta(seconds=sketch["shift"].total) if sketch.keys() == {"shift"} else None,
+    )
+
+
+def _beside_a_time(sketch: Sketch) -> set[str]:
+    return {"length", "shift", "starting"} if "time" in sketch or "part" in sketch else set()

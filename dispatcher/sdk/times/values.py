@@ -47,6 +47,10 @@ class When(BaseModel):
     """Whether the words gave a time or a part of the day."""
     vague: bool = Field(default=False, exclude=True)
     """A part of the day, such as "evening": `start` and `end` are its bounds."""
+    usual: datetime | None = Field(default=None, exclude=True)
+    """If `vague`, the moment to take where only one will do: 9 AM for "morning"."""
+    shift: timedelta | None = Field(default=None, exclude=True)
+    """For "an hour later" with nothing to count from. `start` counts from now; a move should not."""
 
     @field_validator("start", "end", mode="before")
     @classmethod
