@@ -75,7 +75,7 @@ def at_paths(db: Connection, paths: Sequence[str]) -> list[Song]:
 
 
 def _songs(db: Connection, where: Filter, *order: ColumnElement[Any]) -> list[Song]:
-    query = select(tracks.c["title", "artist", "album", "path", "id"]).where(where).order_by(*order)
+    query = select(*tracks.c["title", "artist", "album", "path", "id"]).where(where).order_by(*order)
     return [
         Song(Untrusted(title), Untrusted(artist), Untrusted(album), path, row)
         for title, artist, album, path, row in db.execute(query)
@@ -99,7 +99,7 @@ def _filters(db: Connection, keys: Mapping[str, str]) -> list[Filter] | None:
 
 
 def _any_field(db: Connection, field: str, key: str) -> list[Filter] | None:
-    """ "Play Thriller" does not say what Thriller is, so the field is a first guess."""
+    """The field is a first guess: "play Thriller" does not say what Thriller is."""
     names: dict[str, list[str]] = {}
     for matcher in MATCHERS:
         # Loosely, a name can only turn out to be an artist's: "Queen" must not find "Dancing Queen".

@@ -32,7 +32,8 @@ LONGEST_NAME = 60
 @agent.outside(Effect.UNDOABLE)
 async def create_playlist(action: CreatePlaylist, ctx: Context) -> Plan:
     path = await _new_path(ctx, action.playlist)
-    if await find_playlist(ctx, action.playlist, same) or await asyncio.to_thread(path.exists):
+    unindexed = await asyncio.to_thread(path.exists)
+    if unindexed or await find_playlist(ctx, action.playlist, same):
         raise Problem(f"You already have a playlist called {action.playlist}.")
     return _adding(ctx, path, await require_songs(action, ctx) if wanted(action) else Found(), new=True)
 

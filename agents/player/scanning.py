@@ -42,9 +42,8 @@ class Survey:
 
 async def survey(ctx: Context, folder: Path) -> Survey:
     found = await asyncio.to_thread(_look, folder)
-    indexed = await ctx.store.read(
-        lambda db: dict(db.execute(select(tracks.c["path", "stamp"])).tuples().all())
-    )
+    query = select(tracks.c.path, tracks.c.stamp)
+    indexed = await ctx.store.read(lambda db: {row.path: row.stamp for row in db.execute(query)})
     found.unread = [path for path, stamp in found.stamps.items() if indexed.get(path) != stamp]
     return found
 

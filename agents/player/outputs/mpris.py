@@ -68,7 +68,11 @@ async def _change(name: str, order: AudioOrder) -> Output:
 
 def _obeyed(order: AudioOrder, before: Output, after: Output) -> bool:
     if order.transport in ("next", "previous"):
-        return after.song not in (None, before.song)
+        # mpv gives the file's name as the title until it has read the tags.
+        song = after.song
+        return (
+            song is not None and song != before.song and not (song.path or "").endswith(song.title.reveal())
+        )
     if order.transport:
         return (after.state == "playing") == (order.transport == "resume")
     asked = order.model_dump(include={"volume", "shuffle", "repeat"}, exclude_none=True)
@@ -107,7 +111,7 @@ async def _session() -> AsyncIterator[MessageBus]:
     finally:
         bus.disconnect()
         with suppress(*_FAILURES):
-            await bus.wait_for_disconnect()
+            await bus.wait_for_disconnect()  # type: ignore[no-untyped-call]
 
 
 async def _call(
