@@ -80,14 +80,17 @@ class _Sentence:
                 yield range(start, start + len(spelling))
 
     def _numbers(self, value: JsonValue) -> Iterator[range]:
-        """Where the number is said, in digits or words. "Twenty" is not found in "twenty five"."""
+        """Where the number is said, in digits or words. "Twenty" is not found in "twenty five".
+
+        A minus may be left to the phrasing, as in "lower it by 10".
+        """
         wanted = number_in(value) if isinstance(value, str) else value
         start = 0
         while start < len(self._tokens):
             for end in range(min(start + _LONGEST_NUMBER, len(self._tokens)), start, -1):
                 number = number_in(self._request[slice(*self._place(range(start, end)))])
                 if number is not None:
-                    if number == wanted:
+                    if wanted in (number, -abs(number)):
                         yield range(start, end)
                     start = end - 1
                     break

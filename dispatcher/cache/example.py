@@ -1,8 +1,9 @@
 """What the cache learns from, and what it answers with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
+from dispatcher.cache.explanation import Explanation
 from dispatcher.sdk.actions import Call
 
 
@@ -32,6 +33,9 @@ class Example:
     verdict: Verdict = Verdict.ACCEPTED
     spans: tuple[Span, ...] | None = None
     """None until the example is aligned. A parameter with no span is implied by the phrasing."""
+    line: int = field(default=0, compare=False)
+    """For a phrase, the line of its agent's file. The expansions of one line share it."""
+    explanation: Explanation | None = None
 
 
 @dataclass(frozen=True)

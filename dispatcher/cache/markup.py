@@ -49,7 +49,8 @@ def parse_phrases(agent: str, text: str, specs: Specs) -> list[Example]:
                 if not in_section:
                     raise ValueError("a phrase must follow a section, such as [none]")
                 implied = {name: _implied(value) for name, value in _IMPLIED.findall(line)}
-                examples += [_example(phrase, implied, spec) for phrase in _expand(_IMPLIED.sub("", line))]
+                phrases = _expand(_IMPLIED.sub("", line))
+                examples += [_example(phrase, implied, spec, number) for phrase in phrases]
         except ValueError as error:
             raise MarkupError(f"Line {number} of {agent}'s example phrases: {error}: {line}") from None
     return examples
@@ -86,7 +87,7 @@ def _expand(line: str) -> list[str]:
     return list(filter(None, dict.fromkeys(phrases)))
 
 
-def _example(phrase: str, implied: dict[str, JsonValue], spec: ActionSpec | None) -> Example:
+def _example(phrase: str, implied: dict[str, JsonValue], spec: ActionSpec | None, line: int) -> Example:
     plain, *rest = _VALUE.split(phrase)
     request, spans = plain, []
     said: dict[str, list[str]] = {}
@@ -99,13 +100,13 @@ def _example(phrase: str, implied: dict[str, JsonValue], spec: ActionSpec | None
     if spec is None:
         if said or implied:
             raise ValueError("a phrase under [none] has no parameters")
-        return Example(request, (), Verdict.PHRASE, ())
+        return Example(request, (), Verdict.PHRASE, (), line)
     for path in (*said, *implied):
         if path.partition(".")[0] not in spec.parameters:
             raise ValueError(f"{spec.name} has no parameter “{path}”")
     values = {path: _joined(spec, path, pieces) for path, pieces in said.items()}
     call = Call(action=spec.name, parameters=nest(values | implied))
-    return Example(request, (call,), Verdict.PHRASE, tuple(spans))
+    return Example(request, (call,), Verdict.PHRASE, tuple(spans), line)
 
 
 def _joined(spec: ActionSpec, path: str, pieces: list[str]) -> JsonValue:

@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     (?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++    # an e-mail address
   | (?<=\w)['’]s\b                                  # apart, so that "Ana's" holds the name "Ana"
   | {_LETTERS}(?:['’](?!s\b){_LETTERS})*+
-  | \d++(?:[:.,]\d++)*+
+  | (?:(?<!\S)[-.])?\d++(?:[:.,]\d++)*+
   | \S
     """,
     re.VERBOSE | re.IGNORECASE,

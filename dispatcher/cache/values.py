@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import JsonValue
 
 from dispatcher.cache.tokens import words
 from dispatcher.sdk.actions import Call
-from dispatcher.sdk.schema import ActionSpec, Kind, Parameter
+from dispatcher.sdk.schema import ActionSpec, InvalidCall, Kind, Parameter, Reading
 from dispatcher.sdk.times import is_number, parse_number
 
 Specs = Mapping[str, ActionSpec]
@@ -68,6 +69,23 @@ def kind_of(specs: Specs, action: str, path: str, value: JsonValue) -> Kind:
         case list():
             return Kind.TEXTS
     return Kind.TEXT
+
+
+def fault(calls: Sequence[Call], specs: Specs) -> str | None:
+    """Why the calls fit no installed action, if they don't. Times are judged when they are used."""
+    for call in calls:
+        if (spec := specs.get(call.action)) is None:
+            return f"There is no action {call.action}."
+        timeless = {
+            name: value
+            for name, value in call.parameters.items()
+            if not isinstance(value, str) or kind_of(specs, call.action, name, value) is not Kind.WHEN
+        }
+        try:
+            spec.resolve(Call(action=call.action, parameters=timeless), Reading(datetime.now(UTC)))
+        except InvalidCall as error:
+            return str(error)
+    return None
 
 
 def number_in(text: str) -> int | float | None:

@@ -1,0 +1,262 @@
+"""The cache as the dispatcher sees it: the session's store, kept in step with the database."""
+
+import asyncio
+import hashlib
+import logging
+from collections.abc import Callable, Container, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from sqlalchemy import Connection
+
+from dispatcher.cache.builtin import BuiltIn
+from dispatcher.cache.cache import Cache
+from dispatcher.cache.completion import complete
+from dispatcher.cache.example import Example, Match, Verdict
+from dispatcher.cache.explainers.backlog import Backlog
+from dispatcher.cache.explainers.checks import Standing
+from dispatcher.cache.explainers.explainer import ALIGN, Explainer
+from dispatcher.cache.explanation import Explanation
+from dispatcher.cache.judging import Judging
+from dispatcher.cache.loaded import ConstructionInfo, Loaded
+from dispatcher.cache.store_file import Saved
+from dispatcher.cache.stores import News, Position, Store
+from dispatcher.cache.values import Specs
+from dispatcher.models.install import embedding_folder
+from dispatcher.models.service import Models
+from dispatcher.sdk import Problem
+from dispatcher.sdk.schema import Names
+from dispatcher.settings import SessionSettings
+from dispatcher.storage.database import Database
+
+__all__ = ["ConstructionInfo", "Learner"]
+
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
+
+
+class Learner:
+    """Every change is written to the database and read back, so this process learns as any other does."""
+
+    def __init__(
+        self,
+        database: Database,
+        models: Models,
+        specs: Specs,
+        phrases: Mapping[str, str],
+        on_change: Callable[[], None],
+    ) -> None:
+        self._database, self._specs, self._on_change = database, specs, on_change
+        self._built_in = BuiltIn(specs, phrases)
+        self._judging: Judging | None = None
+        self._settings = SessionSettings()
+        self._loaded: Loaded | None = None
+        self._reading = asyncio.Lock()
+        # The cache is not thread-safe, and too slow for the event loop: it has one thread to itself.
+        self._thread = ThreadPoolExecutor(1, "rote-cache")
+        self._warming: asyncio.Task[None] | None = None
+        self.explainer = Explainer(models, specs, self.standing)
+        self._backlog = Backlog(database, self.explainer, self.change)
+        self.mirror_trouble = ""
+        """Why the store's file could not be written, the last time that it was tried."""
+
+    async def start(self, settings: SessionSettings) -> None:
+        """Returns at once. The store loads meanwhile, and whatever needs it waits."""
+        async with self._reading:
+            if settings.store != self._settings.store:
+                self._loaded = None
+            self._settings = settings
+        if self._warming is None or self._warming.done():
+            self._warming = asyncio.create_task(self._warm())
+        self._backlog.resume(self.require_store() if settings.store and settings.bot else None)
+
+    async def close(self) -> None:
+        await self._backlog.close()
+        if self._warming:
+            self._warming.cancel()
+            await asyncio.gather(self._warming, return_exceptions=True)
+        if self._judging:
+            await self._judging.close()
+        await asyncio.to_thread(self._thread.shutdown)
+
+    def require_store(self) -> Store:
+        if self._settings.store is None:
+            raise Problem("Constructions are off in this session. @const load turns them on again.")
+        return Store(self._settings.store)
+
+    async def refresh(self) -> None:
+        """Pick up what other processes have learned."""
+        await self._current()
+
+    async def prepare(self) -> None:
+        """Wait until the judge is there, training it if this is the first start."""
+        await self._judged()
+
+    async def lookup(self, request: str, allowed: Container[str], names: Names) -> Match | None:
+        """Only a request that no construction answers waits for the judge's first training."""
+        if self._settings.store is None:
+            return None
+        cache = (self._loaded or await self._current()).cache
+        had_judge = cache.judge is not None
+        match = await self._run(lambda: cache.lookup(request, allowed, names))
+        if match or had_judge:
+            return match
+        judged = await self._judged()
+        return await self._run(lambda: judged.lookup(request, allowed, names))
+
+    async def guesses(
+        self, request: str, allowed: Container[str], names: Names, count: int = 8
+    ) -> list[Match]:
+        cache = await self._judged()
+        return await self._run(lambda: cache.guesses(request, allowed, names, count))
+
+    async def shortlist(
+        self, request: str, allowed: Container[str], names: Names, count: int
+    ) -> list[tuple[str, float, list[Example]]]:
+        cache = await self._judged()
+        return await self._run(lambda: cache.shortlist(request, allowed, names, count))
+
+    async def complete(self, prefix: str, allowed: Container[str], names: Names) -> list[str]:
+        if self._settings.store is None:
+            return []
+        return await self.inspect(lambda loaded: complete(prefix, loaded.live(), self._specs, allowed, names))
+
+    async def learn(self, example: Example, *, explain: bool = True) -> None:
+        """Recalled from now on. A model's explanation follows in the background."""
+        if self._settings.store is None or (not explain and await self._is_known(example)):
+            return
+        store, explainer = self.require_store(), self._settings.explainer
+        explain = explain and example.verdict is not Verdict.DISOWNED
+        awaits = None
+        if explain and example.explanation is None:
+            awaits = explainer if explainer != ALIGN and self._settings.bot else None
+            example = replace(example, explanation=Explanation(explainer=ALIGN))
+        await self.change(store, lambda db: store.add(db, [Saved.of(example)], awaits))
+        if awaits:
+            self._backlog.work_on(store)
+
+    async def record(self, confidence: float, right: bool) -> None:
+        if self._settings.store is not None and confidence < 1:
+            store = self.require_store()
+            await self._database.write(lambda db: store.record(db, confidence, right))
+            await self._current()
+
+    async def constructions(self, search: str = "", limit: int | None = 200) -> list[ConstructionInfo]:
+        if self._settings.store is None:
+            return []
+        return await self.inspect(lambda loaded: loaded.constructions(search, limit))
+
+    async def delete(self, id: str) -> ConstructionInfo:
+        """Delete a construction for good, with the examples that taught it."""
+        store = self.require_store()
+        found = [info for info in await self.constructions(id) if info.id == id]
+        if not found:
+            raise Problem(f"There is no construction {id}. @const list shows the ids.")
+        rows = await self.inspect(lambda loaded: loaded.behind(id))
+
+        def work(db: Connection) -> None:
+            store.remove(db, rows)
+            store.bury(db, [id])
+            self._judge_file.unlink(missing_ok=True)
+
+        await self.change(store, work)
+        return found[0]
+
+    async def disowned(self) -> list[tuple[int, Example]]:
+        """The pairs that stand disowned, newest first."""
+        return await self.inspect(Loaded.disowned)
+
+    async def take_back(self, example_id: int) -> None:
+        """Withdraw a "That's wrong", however many times it was said."""
+        store, numbers = (
+            self.require_store(),
+            await self.inspect(lambda loaded: loaded.marks_like(example_id)),
+        )
+        await self.change(store, lambda db: store.remove(db, numbers))
+
+    async def count(self) -> int:
+        return (await self._database.read(Store.sizes)).get(self._settings.store or "", 0)
+
+    async def clear(self) -> None:
+        if self._settings.store is not None:
+            store = self.require_store()
+            await self.change(store, store.clear)
+            await asyncio.to_thread(self._judge_file.unlink, missing_ok=True)
+
+    async def change(self, store: Store, work: Callable[[Connection], None]) -> None:
+        """Change a store, mirror it to its file, and take the change in."""
+
+        def both(db: Connection) -> str:
+            work(db)
+            try:
+                store.mirror(db)
+            except Problem as problem:
+                log.warning("%s", problem)
+                return problem.text
+            return ""
+
+        self.mirror_trouble = await self._database.write(both)
+        await self._current()
+        self._on_change()
+
+    async def inspect(self, work: Callable[[Loaded], T]) -> T:
+        loaded = await self._current()
+        return await self._run(lambda: work(loaded))
+
+    async def standing(self) -> Standing:
+        """What a new explanation must not contradict."""
+        taught = await self.inspect(lambda loaded: list(loaded.examples.values()))
+        return await asyncio.to_thread(lambda: Standing([*self._built_in.examples(), *taught]))
+
+    async def _current(self) -> Loaded:
+        async with self._reading:
+            name, loaded = self._settings.store, self._loaded
+            if loaded and loaded.embedding is None and embedding_folder():
+                loaded = None
+            since = loaded.position if loaded else Position()
+            if name is None:
+                news = News(Position(), afresh=loaded is None)
+            else:
+                news = await self._database.read(lambda db: Store(name).news(db, since))
+            if loaded is None or news.afresh:
+                loaded = await self._run(lambda: Loaded(self._built_in, self._specs, news, self._judge_file))
+                former, self._loaded, self._judging = self._judging, loaded, Judging(self._built_in, loaded)
+                if former:
+                    await former.close()
+            elif news.position != since:
+                await self._run(lambda: loaded.absorb(news))
+            loaded.index.merge, loaded.index.wildcard = self._settings.merge, self._settings.wildcard
+            if self._judging:
+                self._judging.keep_up()
+            return loaded
+
+    async def _judged(self) -> Cache:
+        loaded = self._loaded or await self._current()
+        while judging := self._judging:
+            await judging.ready()
+            loaded = await self._current() if judging is not self._judging or not self._loaded else loaded
+            if judging is self._judging:  # or else the store was read afresh meanwhile
+                break
+        return loaded.cache
+
+    async def _warm(self) -> None:
+        try:
+            await self._current()
+        except Problem as problem:  # The first request meets it again, and shows it.
+            log.warning("%s", problem)
+
+    async def _is_known(self, example: Example) -> bool:
+        known = await self.inspect(lambda loaded: loaded.recall.get(example.request))
+        return example.verdict is Verdict.ACCEPTED and known is not None and known.calls == example.calls
+
+    @property
+    def _judge_file(self) -> Path:
+        """In the profile, for a judge holds the words that it was trained on."""
+        name = hashlib.sha256((self._settings.store or "").encode()).hexdigest()[:12]
+        return self._database.path.with_name(f"{name}.judge")
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)

@@ -1,0 +1,104 @@
+"""What the examples show about each parameter, and from that, when a value is a near miss."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from dispatcher.cache.construction import Construction
+from dispatcher.cache.example import Example
+from dispatcher.cache.tokens import words
+from dispatcher.cache.wording import ARTICLES, CONNECTIVES, FILLERS, FUNCTION_WORDS, NEGATIONS, POINTERS
+from dispatcher.sdk.schema import Kind
+from dispatcher.sdk.text import fold
+from dispatcher.sdk.times import find_times
+
+_PROSE_WORDS = 2.5
+_COMMON_LITERAL = 3
+
+
+class Doubt(StrEnum):
+    NONE = ""
+    NEGATION = "negation"
+    QUALIFIER = "qualifier"
+    """A slot took words that look like more than a value: "jazz *on Friday*"."""
+    SWAPPED = "swapped"
+    """A value is known in another role."""
+    GENERAL = "general"
+    """Only words that any question has, around an unknown name: "what is on the *moon*"."""
+    AMBIGUOUS = "ambiguous"
+    DISOWNED = "disowned"
+    """The construction has been wrong as often as right."""
+
+
+@dataclass(slots=True)
+class Habits:
+    """How one parameter's values have looked."""
+
+    values: set[str] = field(default_factory=set)
+    words: set[str] = field(default_factory=set)
+    length: int = 0
+    articles: int = 0
+    """How many more times an article stood before the value than in it."""
+
+    def see(self, value: str) -> None:
+        if (folded := fold(value)) not in self.values:
+            said = [token.text for token in words(value)]
+            self.values.add(folded)
+            self.words.update(said)
+            self.length += len(said)
+            self.articles -= bool(said) and said[0] in ARTICLES
+
+    @property
+    def is_prose(self) -> bool:
+        """A message rather than a name. One long title is not enough to say so."""
+        return self.length >= _PROSE_WORDS * (len(self.values) + 1)
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        self.habits: defaultdict[str, defaultdict[str, Habits]] = defaultdict(_habits_by_path)
+        """By action, then by parameter."""
+        self._literals: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._timed: set[str] = set()
+
+    def see_values(self, example: Example) -> None:
+        for span in example.spans or ():
+            habits = self.habits[example.calls[span.call].action][span.parameter]
+            habits.see(example.request[span.start : span.end])
+
+    def see_construction(self, construction: Construction) -> None:
+        actions = construction.frame.actions
+        for action in actions:
+            self._literals[action].update(set(construction.wording.split()))
+        for slot in construction.frame.slots:
+            for call, path in slot.targets:
+                self.habits[actions[call]][path].articles += slot.bare
+                if slot.kind in (Kind.WHEN, Kind.DURATION):
+                    self._timed.add(actions[call])
+
+    def doubt(self, action: str, path: str, value: str, *, is_name: bool, opens: bool) -> Doubt:
+        """Why an unknown value may not be one. `opens`: nothing stands before it in the request."""
+        habits, said = self.habits[action][path], [token.text for token in words(value)]
+        prose = habits.is_prose and not is_name
+        if not NEGATIONS.isdisjoint(said) and (opens or not prose):
+            return Doubt.NEGATION
+        if FUNCTION_WORDS.issuperset(said):
+            return Doubt.QUALIFIER
+        if not prose and any(self._is_phrasing(word, action, habits) for word in said):
+            return Doubt.QUALIFIER
+        if action in self._timed:
+            swallowed = bool(find_times(value))
+        else:
+            swallowed = not prose and len(said) > 1 and any(start for start, _ in find_times(value))
+        return Doubt.QUALIFIER if swallowed else Doubt.NONE
+
+    def _is_phrasing(self, word: str, action: str, habits: Habits) -> bool:
+        """Whether the word belongs to the sentence around a name, rather than to the name."""
+        as_literal = self._literals[action][word]
+        if word in CONNECTIVES or word in POINTERS or word in FILLERS:
+            return as_literal > 0 or word not in habits.words
+        return as_literal >= _COMMON_LITERAL and word not in habits.words and word not in FUNCTION_WORDS
+
+
+def _habits_by_path() -> defaultdict[str, Habits]:
+    return defaultdict(Habits)
