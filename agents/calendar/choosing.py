@@ -5,21 +5,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import islice
+from typing import Literal
 
 from sqlalchemy import Connection
 
 from agents.calendar import search, wording
-from agents.calendar.actions import Change, Which
+from agents.calendar.actions import Change
 from agents.calendar.events import Event
 from agents.calendar.ical.recurrence import Rule
 from agents.calendar.search import FAR, Query
 from dispatcher.sdk import Choice, Context, Problem, Question, When, fold
+
+Position = Literal["first", "next", "last"] | None
 
 MAX_CHOICES = 8
 MAX_AT_ONCE = 500
 
 _NOUNS = ("meeting", "appointment", "events", "meetings", "appointments")
 _PLURAL = re.compile(r"(all )?(of )?(them|(those|these)( (events|meetings|appointments))?)( all)?")
+_END = re.compile(r"((the|my) )?(?P<end>first|last)( (one|event|meeting|appointment|thing))?")
 _ALL = re.compile(r"(all|every|both|(the )?(whole|entire|series))\b.*")
 _ONE = re.compile(r"(just|only|this|that|one|once|(the )?(next|one))\b.*")
 
@@ -56,19 +60,28 @@ def during(db: Connection, now: datetime, query: Query, when: When) -> Iterator[
         return search.between(db, start, end, query)
     # "What do I have on Mondays": the next few of them.
     wall = start.replace(tzinfo=None)
-    starts = islice(Rule.parse(when.rrule, wall).between(wall, wall + timedelta(days=366)), 4)
+    try:
+        starts = islice(Rule.parse(when.rrule, wall).between(wall, wall + timedelta(days=366)), 4)
+    except ValueError as error:
+        raise Problem(f"I can't look for that: {error}.") from error
     spans = (at.replace(tzinfo=now.tzinfo) for at in starts)
     return (event for at in spans for event in search.between(db, at, at + (end - start), query))
 
 
-def next_or_last(db: Connection, now: datetime, query: Query, when: When | None, which: Which) -> list[Event]:
+def end_of_period(title: str | None, when: When | None) -> Position:
+    """In "my first meeting tomorrow" the count is within that day, and not within the last result."""
+    found = _END.fullmatch(fold(title or "")) if when else None
+    return None if not found else "first" if found["end"] == "first" else "last"
+
+
+def at_position(
+    db: Connection, now: datetime, query: Query, when: When | None, which: Position
+) -> list[Event]:
     if which == "last":
-        if when:
-            found = list(during(db, now, query, when))
-            return found[-1:]
-        return [event] if (event := search.latest(db, now, query)) else []
+        since, before = when.span(now.tzinfo) if when else (now - FAR, now)
+        return [event] if (event := search.latest(db, since, before, query)) else []
     events = during(db, now, query, when) if when else search.between(db, now, now + FAR, query)
-    return list(islice((event for event in events if event.start >= now), 1))
+    return list(islice((event for event in events if which == "first" or event.start >= now), 1))
 
 
 def one(action: Change, ctx: Context, db: Connection) -> Target:
@@ -82,7 +95,7 @@ def choose(
     *,
     several: bool,
     people: Sequence[str] = (),
-    which: Which = None,
+    which: Position = None,
 ) -> list[Target]:
     """What to change. Only with `several` can that be more than one event, and only when the user says so."""
     answer = fold(action.event or "")
@@ -95,10 +108,15 @@ def choose(
     ):
         events = (_existing(db, ctx, thing.key) for thing in shown)
         return [Target(event, whole=not event.slot) for event in events]
-    if meant := referred(db, ctx, "event", action.title if everything else action.event or action.title):
+    answered = bool(answer) and not everything
+    words = action.event if answered else action.title
+    if not answered and (end := end_of_period(words, action.when)):
+        words, which = None, end
+    if meant := referred(db, ctx, "event", words):
+        if meant.slot and action.when and action.when.has_date and not answered:
+            meant = _occurrence_of(meant, action.when, ctx.now, db)
         return [_scoped(meant, action, ctx.now)]
 
-    words = action.event if answer and not everything else action.title
     query = Query.of(words, people)
     found = _candidates(db, ctx.now, query.strict, action.when, which, everything) if query.kinds else []
     found = found or _candidates(db, ctx.now, query, action.when, which, everything)
@@ -119,17 +137,25 @@ def choose(
     raise Question("event", "Which event do you mean?", choices)
 
 
+def _occurrence_of(series: Event, when: When, now: datetime, db: Connection) -> Event:
+    """In "cancel it on Friday", "it" is the series and not the occurrence that was shown."""
+    for event in islice(during(db, now, search.EVERYTHING, when), 10 * MAX_AT_ONCE):
+        if event.entry == series.entry:
+            return event
+    raise Problem(f"“{wording.title(series)}” does not take place {when.describe(now)}.")
+
+
 def _names_days(action: Change) -> bool:
     """Whether the request picks single occurrences, as "on Friday" does and "on Fridays" does not."""
     return bool(action.when and not action.when.rrule)
 
 
 def _candidates(
-    db: Connection, now: datetime, query: Query, when: When | None, which: Which, everything: bool
+    db: Connection, now: datetime, query: Query, when: When | None, which: Position, everything: bool
 ) -> list[Event]:
     limit = MAX_AT_ONCE + 1 if everything else MAX_CHOICES + 1
     if which:
-        return next_or_last(db, now, query, when, which)
+        return at_position(db, now, query, when, which)
     if when:
         found = list(islice(during(db, now, query, when), limit))
         if when.rrule:
@@ -144,7 +170,7 @@ def _candidates(
     if found or not query.words:
         return found
     # A meeting that was missed this morning can still be moved.
-    return next_or_last(db, now, query, None, "last")
+    return at_position(db, now, query, None, "last")
 
 
 def _scoped(event: Event, action: Change, now: datetime, *, named: bool = False) -> Target:

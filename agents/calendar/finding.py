@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from agents.calendar import choosing, search, wording
 from agents.calendar.actions import FindEvents, FindFreeTime
 from agents.calendar.agent import agent
+from agents.calendar.choosing import Position
 from agents.calendar.events import Event
 from agents.calendar.search import FAR, Query
 from dispatcher.sdk import Context, Effect, Outcome, Result, Row, When, counted, describe_duration
@@ -23,44 +24,41 @@ _DAY = timedelta(days=1)
 
 @agent.local(Effect.READS)
 def find_events(action: FindEvents, ctx: Context, db: Connection) -> Outcome:
-    now, query = ctx.now, Query.of(action.title, action.participants)
-    what = "events" + (f" matching “{_asked_for(action)}”" if query.words else "")
-    period = f" {action.when.describe(now)}" if action.when else ""
-    events = _found(action, query, ctx, db)
+    now, when = ctx.now, action.when
+    end = choosing.end_of_period(action.title, when)
+    title, which = None if end else action.title, end or action.which
+    meant = choosing.referred(db, ctx, "title", title)
+    query = Query.of(None if meant else title, action.participants)
+    events = [meant] if meant else _found(db, now, query, when, which)
+
+    asked = f" matching “{', '.join(filter(None, (title, *action.participants)))}”" if query.words else ""
+    asked += f" {when.describe(now)}" if when else ""
     if not events:
-        text = (
-            f"No {what}{period}."
-            if action.when or query.words or action.which == "last"
-            else "Nothing is coming up."
-        )
+        text = f"No events{asked}." if asked or which == "last" else "Nothing is coming up."
+    elif meant:
+        text = "Here it is:"
     elif len(events) > MAX_SHOWN:
-        text = f"The first {MAX_SHOWN} {what}{period}. Name a shorter period to see the rest."
-    elif action.which:
-        text = f"Your {action.which} event{what.removeprefix('events')}{period}:"
-    elif action.when:
-        text = f"{counted(len(events), 'event')}{what.removeprefix('events')}{period}:"
+        text = f"The first {MAX_SHOWN} events{asked}. Name a shorter period to see the rest."
+    elif which:
+        text = f"Your {which} event{asked}:"
+    elif when:
+        text = f"{counted(len(events), 'event')}{asked}:"
     else:
         text = "Coming up:" if events[-1].end >= now else "Nothing is coming up. The last one was:"
-    since = action.when.span(now.tzinfo)[0] if action.when else None
+    since = when.span(now.tzinfo)[0] if when and not meant else None
     result = wording.with_old_data(wording.agenda(text, events[:MAX_SHOWN], now, since), db, now)
-    return Outcome(f"Show {f'the {action.which} of your' if action.which else 'your'} {what}{period}", result)
+    return Outcome(f"Show your {f'{which} event' if which else 'events'}{asked}", result)
 
 
-def _asked_for(action: FindEvents) -> str:
-    return ", ".join(filter(None, (action.title, *action.participants)))
-
-
-def _found(action: FindEvents, query: Query, ctx: Context, db: Connection) -> list[Event]:
-    if meant := choosing.referred(db, ctx, "title", action.title):
-        return [meant]
-    if action.which:
-        return choosing.next_or_last(db, ctx.now, query, action.when, action.which)
-    if action.when:
-        return list(islice(choosing.during(db, ctx.now, query, action.when), MAX_SHOWN + 1))
-    coming = search.between(db, ctx.now, ctx.now + FAR, query, once=bool(query.words))
+def _found(db: Connection, now: datetime, query: Query, when: When | None, which: Position) -> list[Event]:
+    if which:
+        return choosing.at_position(db, now, query, when, which)
+    if when:
+        return list(islice(choosing.during(db, now, query, when), MAX_SHOWN + 1))
+    coming = search.between(db, now, now + FAR, query, once=bool(query.words))
     if (events := list(islice(coming, UPCOMING))) or not query.words:
         return events
-    return choosing.next_or_last(db, ctx.now, query, None, "last")
+    return choosing.at_position(db, now, query, None, "last")
 
 
 @agent.local(Effect.READS)

@@ -14,6 +14,7 @@ from agents.calendar.store import load_parts, stems, words_of
 
 FAR = timedelta(days=100 * 366)
 
+_PAGE = 250
 _FILLER = frozenset(
     stems(
         "a an the my our all any every of on in at for to with and from about this that these those "
@@ -107,17 +108,23 @@ def _rows(
     )
     ids = db.scalars(matching.order_by(column.first)).all()
     page = select(column.id, column.source, column.uid, column.first, column.parts).order_by(column.first)
-    for offset in range(0, len(ids), 250):
-        for row in db.execute(page.where(column.id.in_(ids[offset : offset + 250]))).all():
+    for offset in range(0, len(ids), _PAGE):
+        for row in db.execute(page.where(column.id.in_(ids[offset : offset + _PAGE]))).all():
             yield row.id, row.source, row.uid, row.first, row.parts
 
 
-def latest(db: Connection, before: datetime, query: Query) -> Event | None:
-    """The last occurrence that began before a moment."""
-    for days in (1, 8, 64, 512, FAR.days):
-        since = before - timedelta(days=days)
-        if found := [event for event in between(db, since, before, query) if event.start >= since]:
+def latest(db: Connection, since: datetime, before: datetime, query: Query) -> Event | None:
+    """The last occurrence that begins in a span. It looks back in ever longer steps."""
+    step = timedelta(days=2)
+    while before > since:
+        start = max(since, before - step)
+        found = list(islice((e for e in between(db, start, before, query) if e.start >= start), _PAGE))
+        if len(found) == _PAGE and step > timedelta(minutes=1):
+            since, step = found[-1].start, (before - start) / 8
+        elif found:
             return found[-1]
+        else:
+            before, step = start, step * 8
     return None
 
 

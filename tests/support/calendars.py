@@ -79,8 +79,8 @@ class Radicale(_Running):
             "htpasswd_filename": str(folder / "users"),
             "htpasswd_encryption": "plain",
         }
-        storage = {"filesystem_folder": str(folder / "data"), "_filesystem_fsync": "False"}
-        settings.update({"auth": auth | {"delay": "0"}, "storage": storage}, "tests", privileged=True)
+        storage = {"filesystem_folder": str(folder / "data")}
+        settings.update({"auth": auth | {"delay": "0"}, "storage": storage}, "tests")
         self._application = Application(settings)
         self.before = lambda method: None
         """Called ahead of each request, to stage a race."""

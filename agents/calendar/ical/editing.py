@@ -173,8 +173,7 @@ def _set_time(event: Component, start: Stamp, length: timedelta) -> None:
 def _set_rule(event: Component, text: str, start: Stamp) -> None:
     rule = split_rule(text.removeprefix("RRULE:"))
     if "UNTIL" in rule:
-        end = datetime.fromisoformat(rule["UNTIL"])
-        rule["UNTIL"] = _until(start.at(datetime.combine(end, time(23, 59, 59))))
+        rule["UNTIL"] = _until(start.at(datetime.fromisoformat(rule["UNTIL"])))
     event.set(f"RRULE:{join_rule(rule)}")
 
 

@@ -16,6 +16,9 @@ class Conflict(Exception):
 
 def merge(base: Component, mine: Component, theirs: Component) -> Component:
     """Their version with my changes in it. Raises `Conflict`."""
+    if reading.addresses(theirs) and not reading.addresses(mine):
+        # Sending my change would now notify people, and its card didn't say so.
+        raise Conflict
     before, ours, merged = _by_slot(base), _by_slot(mine), _by_slot(theirs)
     # An exception is tied to the times of its pattern, so it can't be carried over to other times.
     for retimed, other in ((ours, merged), (merged, ours)):

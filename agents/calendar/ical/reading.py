@@ -11,6 +11,7 @@ from agents.calendar.ical.syntax import Component, Property, encode
 
 MAX_COUNT = 100_000
 _LIFETIME = timedelta(days=100 * 366)
+_LONGEST_REPEATED = timedelta(days=366)
 _DAY = timedelta(days=1)
 
 
@@ -194,6 +195,8 @@ def _series(calendar: Component, main: Component, skipped: set[datetime]) -> lis
     rules = {found.value for found in main.all("RRULE") if found.value}
     if len(rules) > 1 or "EXRULE" in main.lines:
         raise ValueError("it has several repeat rules")
+    if rules and part.length > _LONGEST_REPEATED:
+        raise ValueError("it repeats, and each time lasts over a year")
     extra: dict[datetime, timedelta] = {}
     for found in main.all("RDATE"):
         for text in filter(None, found.value.split(",")):

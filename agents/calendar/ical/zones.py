@@ -16,6 +16,8 @@ def standard_name(tzid: str) -> str | None:
     """The IANA name for "Europe/Paris", "Romance Standard Time" or "/mozilla.org/20050126_1/Europe/Paris"."""
     from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
+    if tzid in (UTC_ZONE, "Etc/UTC"):
+        return UTC_ZONE
     pieces = WINDOWS_TO_OLSON.get(tzid, tzid).split("/")
     for start in range(len(pieces) if tzid.startswith("/") else 1):
         with suppress(KeyError, ValueError, OSError):

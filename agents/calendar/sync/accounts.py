@@ -96,7 +96,7 @@ async def connect(ctx: Context) -> Answer:
 
 @agent.commands.add("subscribe", setup="Subscribe to a calendar link")
 async def subscribe(ctx: Context) -> Answer:
-    """Read a Google, Outlook or other calendar through its private link, which is asked for in a masked field."""
+    """Read a Google, Outlook or other calendar through its private link, typed into a masked field."""
     if not (given := await ctx.host.fill(_LINK)):
         return "Nothing was subscribed to."
     link = web.checked_address(given["link"])

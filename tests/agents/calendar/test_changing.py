@@ -85,6 +85,13 @@ async def test_one_occurrence_or_the_series(rote):
     assert await agenda(rote) == []
 
 
+async def test_it_with_a_day_means_that_days_occurrence(rote):
+    await add(rote, "Yoga", "every Monday at 6pm")
+    assert "does not take place" in (await rote.do("calendar.removeEvent", title="it", when="March 23")).text
+    await rote.do("calendar.removeEvent", title="it", when="March 22")
+    assert await agenda(rote, "March 10 to March 28") == ["Monday 15 March, 6:00 PM – 7:00 PM: Yoga"]
+
+
 async def test_a_series_moves_to_another_weekday_or_pattern(rote):
     await add(rote, "Yoga", "every Monday at 6pm")
     await rote.do("calendar.moveEvent", title="yoga", to="Tuesday", all=True)

@@ -42,6 +42,7 @@ async def test_a_day_is_listed_in_order(rote, week):
         ({"which": "next"}, "Tomorrow, 10:00 AM – 10:30 AM: Standup"),
         ({"which": "last"}, "Monday 8 March, 10:00 AM – 10:30 AM: Standup"),
         ({"which": "last", "when": "tomorrow"}, "Tomorrow, 3:00 PM – 5:30 PM: Workshop"),
+        ({"title": "first meeting", "when": "tomorrow"}, "Tomorrow, 10:00 AM – 10:30 AM: Standup"),
         ({"when": "tomorrow at 4"}, "Tomorrow, 3:00 PM – 5:30 PM: Workshop"),
     ],
 )
@@ -73,3 +74,9 @@ async def test_a_long_answer_says_that_it_is_cut(rote, tmp_path):
     await load(rote, tmp_path, vevent("a", "Stretch", "19700101T000000Z", "RRULE:FREQ=MINUTELY;INTERVAL=15"))
     assert "The first 200 events" in (await rote.do("calendar.findEvents", when="next week")).text
     assert "limit of 500" in (await rote.do("calendar.removeEvent", when="next week", all=True)).text
+
+
+async def test_the_last_of_a_million_occurrences_is_found_without_listing_them(rote, tmp_path):
+    rule = "RRULE:FREQ=MINUTELY;INTERVAL=15;UNTIL=20200601T120500Z"
+    await load(rote, tmp_path, vevent("a", "Stretch", "19700101T000000Z", rule))
+    assert await agenda(rote, which="last") == ["Monday 1 June 2020, 12:00 PM: Stretch"]

@@ -12,7 +12,7 @@ def review(title="Review", start="20270311T100000Z", *lines):
     return vevent("review", title, start, "DURATION:PT1H", "X-ROOM-CODE;X-FLOOR=3:b12", *lines)
 
 
-async def connect(rote, server, **changes):
+async def connect(rote, server, /, **changes):
     rote.host.form_answers.append(
         {"server": server.url, "user": server.user, "password": server.password} | changes
     )
@@ -92,6 +92,13 @@ async def test_a_conflict_loses_neither_side_even_in_the_middle_of_a_sync(rote, 
     ]
 
 
+async def test_a_waiting_change_does_not_notify_guests_that_its_card_never_named(rote, server):
+    await rote.do("calendar.moveEvent", title="review", to="4")
+    server.put("my%20review", review("Review", "20270311T100000Z", "ATTENDEE:mailto:li@example.org"))
+    assert "I kept both" in (await rote.say("@calendar sync")).text
+    assert "DTSTART:20270311T100000Z" in server.text
+
+
 async def test_a_removal_does_not_erase_a_change_made_elsewhere(rote, server):
     await rote.do("calendar.removeEvent", title="review")
     server.before = lambda method: method == "DELETE" and server.put("my%20review", review("Urgent"))
@@ -130,14 +137,14 @@ async def test_offline_changes_outlast_a_restart_and_go_out_on_reconnect(rote, s
 async def test_the_service_fetches_on_a_schedule(rote, server, monkeypatch):
     monkeypatch.setattr(service, "ACCOUNT_SECONDS", 0.1)
     rote.start_services()
-    for title in ("First", "Second"):
+    for title in ("Budget", "Hiring"):
         server.put("my%20review", review(title))
         await eventually(lambda title=title: agenda(rote, title=title))
 
 
 async def test_the_service_sends_a_change_without_waiting_for_the_schedule(rote, server):
     rote.start_services()
-    for name in ("First", "Second"):
+    for name in ("Budget", "Hiring"):
         await rote.do("calendar.renameEvent", when="tomorrow", name=name)
         await eventually(lambda name=name: asyncio.to_thread(lambda: name in server.text))
 
