@@ -13,7 +13,6 @@ TODAY = days.from_today(Length())
 TOMORROW = days.from_today(Length(days=1))
 YESTERDAY = days.from_today(Length(days=-1))
 _NEXT_WEEK = Days(lambda today: [days.around(today, "week", 1)], "period")
-_MONTHS = days.day_of_month(1).map(lambda period: days.around(period.first, "month"), "period")
 _SEASONS = {"spring": 3, "summer": 6, "fall": 9, "winter": 12}
 _SEASON = Days(
     lambda today: sorted(p for m in _SEASONS.values() for p in days.three_months(m).near(today)), "period"
@@ -49,6 +48,17 @@ def _on_weekday(weekday: int, date: Days) -> Days | None:
     return days.within(days.weekday(weekday), date) if date.extent == "period" else None
 
 
+def _dated_weekday(weekday: int, day: int) -> Days:
+    return days.falling_on(weekday, days.day_of_month(day))
+
+
+def _any(unit: str) -> Days | None:
+    """As in "the start of the month", which is the next one's once this one's has gone."""
+    if not (this := days.unit_from_now(unit, 0)):
+        return None
+    return Days(lambda today: [days.around(today, unit, steps) for steps in (-1, 0, 1)], this.extent)
+
+
 def _from_today(length: Length) -> Days | None:
     return None if length.seconds else days.from_today(length)
 
@@ -71,6 +81,10 @@ def _rest_of(date: Days) -> Days:
         return [Period(max(p.first, today), p.last) for p in date.near(today) if p.last >= today]
 
     return Days(near, date.extent)
+
+
+def _every_day_of(date: Days) -> Days | None:
+    return None if date.extent == "day" else replace(date, extent="range")
 
 
 def _edge(date: Days, last: bool) -> Days | None:
@@ -120,8 +134,12 @@ rule("CYCLE", f"ANNUAL {TO} MONTH_DAY", days.between)
 rule("CYCLE", "MONTH_DAYS of? MONTH", lambda run, month: days.within(run, days.whole_month(month)))
 rule("MONTH_DAYS", "between MONTH_DAY and MONTH_DAY", days.between, weak=True)
 rule("DATE", "between ANNUAL and MONTH_DAY", days.between)
-rule("DATE", "MONTH_DAY|MONTH_DAYS of DATE", _in_period, cost=1)
+rule("DATE", "MONTH_DAY|MONTH_DAYS of DATE|THE_UNIT", _in_period, cost=1)
 rule("DATE", "FULL_DATE", _written)
+rule("CYCLE", "WHOLE / WHOLE", days.numeric)
+rule("DATE", "WHOLE WHOLE YEAR", days.numeric)
+rule("DATE", "YEAR SLASHED", lambda year, text: _written(f"{year}/{text}"))
+rule("DATE", "DAY_NUMBER - MONTH - SHORT_YEAR", lambda d, m, y: days.exact(_full_year(y), m, d), cost=-1)
 rule("DATE", "ANNUAL SHORT_YEAR", _of_year, cost=2)
 
 # Weekdays
@@ -131,10 +149,9 @@ rule("CYCLE", "the? week end", always(days.WEEKEND))
 rule("DATE", "this WEEKDAY", lambda day: replace(days.weekday(day), skips_today=False))
 rule("DATE", "the|this? next WEEKDAY", lambda day: days.within(days.weekday(day), _NEXT_WEEK))
 rule("DATE", "the? next weekend", always(days.within(days.WEEKEND, _NEXT_WEEK)))
+rule("DATE", "the|this? next|coming? WEEKDAY the NTH", _dated_weekday)
 rule("DATE", "WEEKDAY DATE", _on_weekday, cost=1)
-rule(
-    "DATE", "WEEKDAY DAY_NUMBER", lambda w, d: days.falling_on(w, days.day_of_month(d)) if d > 12 else None, 2
-)
+rule("DATE", "WEEKDAY DAY_NUMBER", lambda w, d: _dated_weekday(w, d) if d > 12 else None, 2)
 rule("DATE", "DATE on? WEEKDAY", lambda date, day: _on_weekday(day, date), cost=2)
 rule("DATE", "WEEKDAY in LENGTH", _weeks_on)
 rule("DATE", "in LENGTH on WEEKDAY", lambda length, day: _weeks_on(day, length))
@@ -188,7 +205,7 @@ rule(
     "all THE_UNIT|CYCLE long?",
     lambda date: replace(date, extent="range") if date.extent != "day" else None,
 )
-rule("THE_UNIT", "the? UNIT", lambda unit: days.unit_from_now(unit, 0), weak=True)
+rule("THE_UNIT", "the? UNIT", _any, weak=True)
 rule("DATE", "the UNIT", lambda unit: days.unit_from_now(unit, 0), cost=1, weak=True)
 rule("DATE", "the last UNIT", lambda unit: days.unit_from_now(unit, -1))
 rule("DATE", "in|after LENGTH time?", _from_today)
@@ -210,8 +227,7 @@ rule("POSITION", "the? NTH to? last", lambda n: -n, weak=True)
 rule("KIND", "WEEKDAY|UNIT")
 rule("KIND", "weekend", always("weekend"), weak=True)
 rule("KIND", "week end", always("weekend"), weak=True)
-rule("DATE", "POSITION KIND of|in DATE|WHOLE_YEAR", days.nth_in)
-rule("DATE", "POSITION KIND of the month", lambda n, kind: days.nth_in(n, kind, _MONTHS))
+rule("DATE", "POSITION KIND of|in DATE|WHOLE_YEAR|THE_UNIT", days.nth_in)
 rule("DATE", "CYCLE of|in|from? DATE", lambda a, b: _in_period(a, b) if b.extent != "range" else None, cost=3)
 rule("DATE", "DATE on? the NTH", lambda date, day: days.within(days.day_of_month(day), date), cost=3)
 rule("DATE", "the? week of DATE", _week_of)
@@ -221,6 +237,7 @@ rule("DATE", "the? start of DATE|THE_UNIT|WHOLE_YEAR", lambda date: _edge(date, 
 rule("DATE", "the? UNIT end", lambda unit: _end_of(unit) if unit != "week" else None)
 for _short, _unit in {"eow": "week", "eom": "month", "eoy": "year"}.items():
     rule("DATE", f"the? {_short}", lambda unit=_unit: _end_of(unit))
+rule("DATE", "the? bom", always(days.day_of_month(1)))
 rule("DATE", "the? rest|remainder of DATE|THE_UNIT", _rest_of)
 rule("DATE", "early|earlier in? DATE", lambda date: days.third_of(date, 0))
 rule("DATE", "the? middle of? DATE", _middle)

@@ -42,7 +42,7 @@ def _is_meant(tokens: list[Token], chart: list[Cell], start: int, end: int) -> b
     if not following or not following[0].isalpha():
         # With nothing after them, "for 6" and "sat" are times as well.
         lone_weekday = "WEEKDAY" in chart[start] and not (start and tokens[start - 1].word in ("the", "a"))
-        return phrase.sure or lone_weekday or tokens[start].word in ("for", "in")
+        return phrase.sure or lone_weekday or "SLASHED" in chart[start] or tokens[start].word in ("for", "in")
     if following[0] in _AFTER_A_TIME:
         return phrase.sure
     if tokens[end - 1].word.isdecimal() and not _STREETS.isdisjoint(following[1:]):

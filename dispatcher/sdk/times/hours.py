@@ -27,6 +27,12 @@ class Part(NamedTuple):
     end: float
     usual: float
 
+    def early(self) -> "Part":
+        return Part(self.start, self.start + 4, max(self.start, self.usual - 2))
+
+    def late(self) -> "Part":
+        return Part(self.end - 3, self.end, self.end - 2)
+
 
 NIGHT = Part(18, 24, 20)
 PARTS = {
@@ -95,14 +101,6 @@ def _minutes(length: Length) -> int | None:
     return length.total // 60 if length.unit == "minute" else None
 
 
-def _early(part: Part) -> Part:
-    return Part(part.start, part.start + 4, max(part.start, part.usual - 2))
-
-
-def _late(part: Part) -> Part:
-    return Part(part.end - 3, part.end, part.end - 2)
-
-
 rule("MINUTE", "DIGITS", lambda digits: int(digits) if len(digits) == 2 else None)
 rule("MINUTE", "SPELLED", lambda minute: minute if minute > 9 else None)
 rule("MINUTE", "oh|zero SMALL", lambda minute: minute if minute < 10 else None, weak=True)
@@ -110,6 +108,7 @@ rule("MINUTE", "oh|zero SMALL", lambda minute: minute if minute < 10 else None, 
 # DIAL: as read off a clock face, before any am or pm
 rule("DIAL", "WHOLE", _clock, cost=1)
 rule("DIAL", "WHOLE MINUTE", _clock, cost=1, weak=True)
+rule("DIAL", "SPELLED MINUTE", lambda hour, minute: _clock(hour, minute) if hour <= 12 else None)
 rule("DIAL", "COLON", _written)
 rule("DIAL", "DECIMAL", _dotted)
 rule("DIAL", "WHOLE oclock", _clock)
@@ -168,12 +167,13 @@ for _name, _part in _MEALS.items():
     rule("MEAL", _name, always(_part), weak=True)
     rule("PART", f"{_name}time", always(_part))
 rule("PART", "MEAL time")
-rule("PART", "the? early in? PART", _early)
-rule("PART", "the? early hour of PART", _early)
-rule("PART", "first thing in? PART", _early)
-rule("PART", "the? late in|at? PART", _late)
+rule("PART", "the? early in? PART", Part.early)
+rule("PART", "the? early hour of PART", Part.early)
+rule("PART", "first thing in? PART", Part.early)
+rule("PART", "the? late in|at? PART", Part.late)
 rule("PART", "after MEAL", lambda meal: Part(meal.usual + 1, meal.end + 3, meal.usual + 1))
 rule("PART", "before MEAL", lambda meal: Part(meal.start - 2, meal.start, meal.start - 0.5))
+rule("PART", "middle PART", lambda part: Part(part.usual, part.usual + 2, part.usual + 1))
 rule("PART", "after work", always(Part(17, 21, 17.5)))
 rule("PART", "after school", always(Part(15, 21, 15.5)))
 rule("PART", "in the am", always(PARTS["morning"]))

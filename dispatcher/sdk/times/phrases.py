@@ -4,11 +4,11 @@ from typing import Any, Literal, TypedDict, cast
 
 from dispatcher.sdk.times import holidays
 from dispatcher.sdk.times.amounts import Length
-from dispatcher.sdk.times.chart import TO, Build, rule
+from dispatcher.sdk.times.chart import TO, Build, always, rule
 from dispatcher.sdk.times.dates import TODAY, YESTERDAY
 from dispatcher.sdk.times.days import Days
 from dispatcher.sdk.times.hours import NIGHT, Clock, Part
-from dispatcher.sdk.times.repeats import Repeat
+from dispatcher.sdk.times.repeats import WORKDAYS, Repeat
 
 __all__ = ["JOINING", "Sketch", "holidays", "is_complete"]  # Importing `holidays` adds its rules.
 
@@ -94,6 +94,22 @@ def _sided(side: str) -> Build:
     return build
 
 
+def _weeks_on(length: Length, date: Days) -> Sketch | None:
+    """As in "a week on Friday"."""
+    return {"shift": length, "date": date} if length.unit == "week" and date.extent == "day" else None
+
+
+def _up_to(point: Sketch, end: Sketch) -> Sketch | None:
+    """In "Monday to Wednesday at 9", the time is not where a range of days ends."""
+    if "end_time" in end and "until" in end and point.keys() == {"date"}:
+        return None
+    return _join(point, end | {"inclusive": True})
+
+
+def _in_one_zone(start: Clock, zone: str, end: Clock, end_zone: str) -> Sketch | None:
+    return {"time": start, "end_time": end, "zone": zone} if zone == end_zone else None
+
+
 def _several(weekdays: frozenset[int]) -> Sketch | None:
     return {"weekdays": weekdays} if len(weekdays) > 1 else None
 
@@ -104,16 +120,19 @@ _DAILY, _FORTNIGHTLY = Repeat("day"), Repeat("week", 2)
 rule("POINT", "DATE", says("date"))
 rule("POINT", "TIME ZONE?", says("time", "zone"), weak=True)
 rule("POINT", "HOURS ZONE?", lambda hours, zone: says("time", "end_time", "zone")(*hours, zone), weak=True)
+rule("POINT", f"from|between? TIME ZONE {TO}|and TIME ZONE", _in_one_zone)
+rule("POINT", "early DATE in? PART", lambda date, part: {"date": date, "part": part.early()})
+rule("POINT", "late DATE in? PART", lambda date, part: {"date": date, "part": part.late()})
 rule("POINT", "PART", says("part"))
 rule("POINT", "this PART", says("part", date=TODAY))
 rule("POINT", "tonight", says(date=TODAY, part=NIGHT))
-rule("POINT", "late tonight", says(date=TODAY, part=Part(21, 24, 22)))
+rule("POINT", "late tonight", says(date=TODAY, part=NIGHT.late()))
 rule("POINT", "last night", says(date=YESTERDAY, part=NIGHT))
-rule("POINT", "late last night", says(date=YESTERDAY, part=Part(21, 24, 22)))
+rule("POINT", "late last night", says(date=YESTERDAY, part=NIGHT.late()))
 rule("POINT", "PART of DATE", says("part", "date"))
 rule("POINT", "DATE MEAL", says("date", "part"), weak=True)
-rule("POINT", "right|just? now", says(from_now=Length()), weak=True)
-rule("POINT", "right away", says(from_now=Length()))
+rule("POINT", "just? now", says(from_now=Length()), weak=True)
+rule("POINT", "right away|now", says(from_now=Length()))
 rule("POINT", "AHEAD", _by_the_clock("rolling"), cost=-1)
 rule("POINT", "DAY_LIST", _several, cost=5)
 rule("POINT", "DAY_HABIT", says("weekdays", habit=True))
@@ -128,7 +147,7 @@ rule("PIECE", "at|during|about MEAL", says("part"))
 rule(
     "PIECE", "on|in|during|over|throughout POINT", lambda p: p if "time" not in p or "end_time" in p else None
 )
-rule("PIECE", "for POINT", weak=True)
+rule("PIECE", "for PIECE", lambda piece: None if "length" in piece else piece, weak=True)
 rule("PIECE", "from POINT", cost=1, weak=True)
 rule("PIECE", "starting on|at|from|in? POINT", lambda point: point | {"starting": True})
 rule("PIECE", "start on|at|from|in? DATE", says("date", starting=True), cost=1)
@@ -158,6 +177,7 @@ rule("PIECE", "later? by LENGTH", says("shift"), cost=3)
 rule("PIECE", "earlier by LENGTH", lambda length: {"shift": length.back()})
 rule("PIECE", "UNIT from now", lambda unit: {"from_now": Length.of(1, unit)})
 rule("PIECE", "LENGTH from DATE", says("shift", "date"))
+rule("PIECE", "LENGTH on? DATE", _weeks_on, cost=3)
 rule("PIECE", "LENGTH from TIME", says("shift", "time"))
 rule("PIECE", "for LENGTH from DATE", says("length", "date"), cost=-1)
 rule("PIECE", "for LENGTH from TIME", says("length", "time"), cost=-1)
@@ -172,13 +192,14 @@ rule("END", "TIME on? DATE", says("end_time", "until"), cost=9)
 rule("END", "TIME", says("end_time"))
 rule("PIECE", "up? until END", cost=5)
 rule("PIECE", "through|ending on|at? END", lambda end: end | {"inclusive": True}, cost=5)
-rule(
-    "PIECE", f"from? POINT {TO} END", lambda point, end: _join(point, end | {"inclusive": True}), 7, weak=True
-)
+rule("PIECE", f"from? POINT {TO} END", _up_to, 7, weak=True)
 
 # Series
 rule("PIECE", "every other|second DAY_LIST|DAY_GROUP", says("weekdays", repeat=_FORTNIGHTLY), cost=-1)
 rule("PIECE", "on? alternate|alternating DAY_HABIT", says("weekdays", repeat=_FORTNIGHTLY))
+rule("WORKING_WEEK", f"on|for|from? monday {TO} friday", always(WORKDAYS))
+rule("PIECE", "WORKING_WEEK at|for? TIME", says("weekdays", "time", habit=True))
+rule("PIECE", "at|for? TIME WORKING_WEEK", says("time", "weekdays", habit=True))
 rule("PIECE", "every PART", says("part", repeat=_DAILY))
 rule("PIECE", "every other PART", says("part", repeat=Repeat("day", 2)))
 rule("PIECE", "nightly", says(part=NIGHT, repeat=_DAILY))

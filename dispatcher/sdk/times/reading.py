@@ -1,4 +1,4 @@
-"""The entry points. Each `parse_` reads every word it is given, or raises ValueError with a message to show."""
+"""The entry points. Each `parse_` reads every word given, or raises ValueError with a message to show."""
 
 from datetime import date, datetime, timedelta, tzinfo
 from functools import lru_cache
@@ -72,7 +72,8 @@ def parse_when(words: str, now: datetime, leaning: Leaning = Leaning.FUTURE) -> 
 
 def _when(words: str, resolver: Resolver, zone: tzinfo | None) -> When:
     def local(moment: date) -> date:
-        if not isinstance(moment, datetime):
+        # A series keeps its wall-clock time, even if daylight saving skips that on its first day.
+        if not isinstance(moment, datetime) or (repeats(sketch) and "zone" not in sketch):
             return moment
         return in_zone(moment, resolver.zone).astimezone(zone).replace(tzinfo=None)
 
@@ -90,6 +91,7 @@ def _when(words: str, resolver: Resolver, zone: tzinfo | None) -> When:
         has_time=isinstance(start, datetime),
         vague=usual is not None,
         usual=usual,
+        either_half="time" in sketch and not sketch["time"].fixed and {"part", "zone"}.isdisjoint(sketch),
         shift=timedelta(seconds=sketch["shift"].total) if sketch.keys() == {"shift"} else None,
     )
 

@@ -7,7 +7,7 @@ from dispatcher.sdk.times.chart import TO, always, rule
 from dispatcher.sdk.times.describe import DAY_CODES
 
 WEEK = frozenset(range(7))
-_WORKDAYS = frozenset(range(5))
+WORKDAYS = frozenset(range(5))
 _ADVERBS = {
     "hourly": ("hour", 1),
     "daily|everyday": ("day", 1),
@@ -52,6 +52,7 @@ def _monthly(position: int, kind: str | int | None, repeat: Repeat | None = None
         return None
     if isinstance(kind, int):
         return repeat._replace(on=f"BYDAY={position}{DAY_CODES[kind]}") if abs(position) <= 5 else None
+    position = -1 if position == 31 else position  # Otherwise the short months would be skipped.
     return (
         repeat._replace(on=f"BYMONTHDAY={position}")
         if kind in (None, "day") and abs(position) <= 31
@@ -81,12 +82,12 @@ rule("DAY_ITEM", "WEEKDAY", lambda day: frozenset([day]))
 rule("DAY_ITEM", f"WEEKDAY {TO} WEEKDAY", _run)
 rule("DAY_LIST", "DAY_ITEM")
 rule("DAY_LIST", "DAY_ITEM and? DAY_LIST", _both)
-rule("DAY_GROUP", "weekday|workday", always(_WORKDAYS))
-rule("DAY_GROUP", "week|work|working|business day", always(_WORKDAYS))
-rule("DAY_GROUP", "weekend", always(WEEK - _WORKDAYS))
-rule("DAY_HABIT", "WEEKDAYS", lambda day: frozenset([day]))
+rule("DAY_GROUP", "weekday|workday", always(WORKDAYS))
+rule("DAY_GROUP", "week|work|working|business day", always(WORKDAYS))
+rule("DAY_GROUP", "weekend", always(WEEK - WORKDAYS))
+rule("DAY_HABIT", "all? WEEKDAYS", lambda day: frozenset([day]))
 rule("DAY_HABIT", f"WEEKDAYS {TO} WEEKDAYS", _run)
-rule("DAY_HABIT", "the|all|every? weekdays|workdays|weekday", always(_WORKDAYS))
-rule("DAY_HABIT", "the|all|every? weekends", always(WEEK - _WORKDAYS))
+rule("DAY_HABIT", "the|all|every? weekdays|workdays|weekday", always(WORKDAYS))
+rule("DAY_HABIT", "the|all|every? weekends", always(WEEK - WORKDAYS))
 rule("DAY_HABIT", "every DAY_LIST|DAY_GROUP|DAY_HABIT")
-rule("DAY_HABIT", "DAY_HABIT and? DAY_HABIT", _both)
+rule("DAY_HABIT", "DAY_HABIT|DAY_ITEM and? DAY_HABIT", _both)

@@ -88,20 +88,19 @@ class Resolver:
     def _choose(self) -> Stretch:
         days = self.sketch.get("date", _ANY_DAY)
         periods = days.near(self.now.date())
-        if days.skips_today and "time" not in self.sketch and "shift" not in self.sketch:
+        if days.skips_today and "time" not in self.sketch:
             periods = [period for period in periods if period.first != self.now.date()]
         if not periods:
             raise Unreadable("is not a date that exists.")
         if self.timed and days.extent != "day":
             raise Unreadable("covers several days. Which one do you mean?")
         # "Today at 8" is 8 PM once 8 AM has gone, but "Friday at 8" is 8 AM, or else next week's.
-        options = [
-            self._shifted(option) for period in periods for option in self.on(period, len(periods) == 1)
-        ]
+        options = [option for period in periods for option in self.on(period, len(periods) == 1)]
         if self.leaning is Leaning.PAST:
-            return next((o for o in reversed(options) if as_moment(o.start) <= self.now), options[0])
-        fallback = options[-1] if len(periods) > 1 else options[0]
-        return next((option for option in options if self._still_to_come(option)), fallback)
+            fitting = (option for option in reversed(options) if as_moment(option.start) <= self.now)
+            return self._shifted(next(fitting, options[0]))
+        fitting = (o for o in options if self._still_to_come(o) and self._still_to_come(self._shifted(o)))
+        return self._shifted(next(fitting, options[-1] if len(periods) > 1 else options[0]))
 
     def _still_to_come(self, option: Stretch) -> bool:
         if not isinstance(option.start, datetime):

@@ -49,6 +49,8 @@ class When(BaseModel):
     """A part of the day, such as "evening": `start` and `end` are its bounds."""
     usual: datetime | None = Field(default=None, exclude=True)
     """If `vague`, the moment to take where only one will do: 9 AM for "morning"."""
+    either_half: bool = Field(default=False, exclude=True)
+    """The words left AM or PM open, so "my 7 o'clock alarm" may also be the one 12 hours from `start`."""
     shift: timedelta | None = Field(default=None, exclude=True)
     """For "an hour later" with nothing to count from. `start` counts from now; a move should not."""
 
