@@ -25,7 +25,7 @@ class Amendment:
 
 def amend(turn: Turn, words: str, specs: Mapping[str, ActionSpec], reading: Reading) -> Amendment:
     """The parameter that the words fit best. Later actions and later parameters win a tie."""
-    options = []
+    options: list[tuple[int, int, Amendment]] = []
     for index, step in enumerate(turn.steps):
         if step.call and step.call.action in specs:
             given = step.call.parameters | step.answers

@@ -91,7 +91,7 @@ class Dispatcher:
         await self.agents.load(agents)
         self.specs |= {name: handler.spec for name, handler in self.agents.handlers.items()}
         await asyncio.to_thread(self.commands.load)
-        self.session = await self.database.read(sessions.current) or await self.sessions.ensure()
+        self.session = await self.sessions.ensure()
         self.agents.settings = self.session.settings
         await self.models.start()
         self._closing.push_async_callback(self.models.close)

@@ -7,6 +7,7 @@ from collections.abc import Coroutine, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
+from pydantic import JsonValue
 from sqlalchemy import Connection
 
 from dispatcher import confirmation, questions, teaching, undo
@@ -125,14 +126,8 @@ class Exchange:
         if not claimed:
             return turn
         if tuple(calls) != turn.calls:
-            kept = {step.call.action: step.answers for step in turn.steps if step.call}
-            turn.steps = [
-                Step(
-                    call=call,
-                    answers={k: v for k, v in kept.get(call.action, {}).items() if k not in call.parameters},
-                )
-                for call in calls
-            ]
+            answered = {step.call.action: step.answers for step in turn.steps if step.call}
+            turn.steps = [self._edited(call, answered.get(call.action, {})) for call in calls]
             turn.edited = True
         return await self._drive(turn, self._advance(turn))
 
@@ -208,6 +203,15 @@ class Exchange:
         request = text.strip().encode(errors="replace").decode()
         return Turn(session=dispatcher.session.id, at=dispatcher.clock(), surface=surface, request=request)
 
+    def _edited(self, call: Call, answers: dict[str, JsonValue]) -> Step:
+        """Keeps the answers that the edit leaves out, but not hidden ones: their target may have changed."""
+        open_to_keep = {p.name for p in self._dispatcher.agents.handler(call.action).spec.visible} - set(
+            call.parameters
+        )
+        return Step(
+            call=call, answers={name: words for name, words in answers.items() if name in open_to_keep}
+        )
+
     async def _as_answer(self, asking: Turn, text: str) -> Turn | None:
         dispatcher, asked = self._dispatcher, asking.question
         assert asked
@@ -252,7 +256,8 @@ class Exchange:
         dispatcher = self._dispatcher
         turn.at, turn.question, turn.notice = dispatcher.clock(), None, None
         prepared = await self._runner.prepare(turn, turn.at)
-        if notice or await dispatcher.database.read(lambda db: confirmation.is_needed(db, turn)):
+        needed = await dispatcher.database.read(lambda db: confirmation.is_needed(db, turn))
+        if needed or notice:
             turn.status, turn.notice = Status.PROPOSED, Result(text=notice) if notice else None
             await dispatcher.save(turn)
         else:

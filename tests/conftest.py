@@ -32,9 +32,11 @@ class MemoryKeyring(keyring.backend.KeyringBackend):
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
-    """No test sees the user's profile or keyring, here or in a child process."""
+    """No test sees the user's profile, keyring, players or speakers, here or in a child process."""
     monkeypatch.setenv("ROTE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={tmp_path}/no-bus")
+    monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-pulse")
     monkeypatch.delenv("ROTE_API_KEY", raising=False)
     keyring.set_keyring(MemoryKeyring())
 

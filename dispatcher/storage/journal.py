@@ -55,7 +55,8 @@ def recording(db: Connection, tables: Iterable[Table]) -> Iterator[list[Change]]
                     f'CREATE TEMP TRIGGER "journal_{table.name}_{event}" AFTER {event} ON "{table.name}" '
                     f"BEGIN SELECT journal('{table.name}', '{event}', {values}); END"
                 )
-    recorder.changes = changes = []
+    changes: list[Change] = []
+    recorder.changes = changes
     try:
         yield changes
     finally:

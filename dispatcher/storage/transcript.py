@@ -41,7 +41,7 @@ class Savings:
     tokens_saved: int
 
 
-def _turn(row: Row[Any]) -> Turn:
+def _turn(row: Row[Any, Any]) -> Turn:
     turn = Turn.model_validate_json(row.body)
     turn.id = row.id
     return turn
