@@ -6,7 +6,7 @@ import keyring.errors
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.support.qt"]
+pytest_plugins = ["tests.support.qt", "tests.support.window"]
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

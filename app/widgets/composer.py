@@ -19,7 +19,7 @@ DOUBLED_SECONDS = 0.4
 
 _COMMIT_SECONDS = 0.03
 _MOST_LINES = 7
-_MOST_COMPLETIONS = 6
+_COMPLETION_ROWS = 6
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
 
 
@@ -32,7 +32,6 @@ class Completions(QListWidget):
         self.setProperty("role", "completions")
         self.setAccessibleName("Completions")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.hide()
 
@@ -42,9 +41,11 @@ class Completions(QListWidget):
 
     def offer(self, lines: list[str]) -> None:
         self.clear()
-        self.addItems(lines[:_MOST_COMPLETIONS])
+        self.addItems(lines)
         self.setVisible(bool(lines))
-        self.setFixedHeight(self.count() * self.sizeHintForRow(0) + 2 * self.frameWidth())
+        self.setFixedHeight(
+            min(self.count(), _COMPLETION_ROWS) * self.sizeHintForRow(0) + 2 * self.frameWidth()
+        )
         if self._above:
             self.resize(self._above.width(), self.height())
             self.move(self._above.mapTo(self.window(), QPoint(0, -self.height() - 6)))

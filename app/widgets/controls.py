@@ -150,5 +150,5 @@ class Flow(QLayout):
             if x and x + size.width() > width:
                 x, y = 0, y + height + gap
             places.append(QRect(x, y, min(size.width(), width), height))
-            x += size.width() + gap
+            x += size.width() + gap if size.width() else 0  # A hidden widget has no size.
         return places

@@ -14,7 +14,9 @@ def is_openable(link: str) -> bool:
 
 def address(link: str) -> str:
     """In ASCII and with no user name, so that neither can pose as another site."""
-    return bytes(QUrl(link).adjusted(QUrl.UrlFormattingOption.RemoveUserInfo).toEncoded().data()).decode()
+    url = QUrl(link)
+    url.setAuthority(url.authority(QUrl.ComponentFormattingOption.FullyEncoded).rpartition("@")[2])
+    return url.toEncoded().toStdString()
 
 
 async def offer_link(parent: QWidget, link: str) -> None:

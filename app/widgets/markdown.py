@@ -16,6 +16,7 @@ from app.widgets.controls import column, discard, icon_button, row
 from app.widgets.links import address, is_openable, offer_link
 from app.widgets.tasks import spawn
 from app.widgets.text import Document, label, tooltip
+from app.widgets.theme import monospace
 
 _BLOCK_SIZE = 1500
 """Prose is cut into blocks of about this many characters, so that streaming redraws only the last one."""
@@ -23,11 +24,11 @@ _REDRAW_MS = 50
 _CSS = """
 p, ul, ol, table { margin-top: 0; margin-bottom: 8px; }
 h1, h2, h3, h4, h5, h6 { margin-top: 8px; margin-bottom: 4px; font-weight: 600; }
-code { background-color: rgba(128, 128, 128, 0.18); }
+code { background-color: rgba(128, 128, 128, 0.16); font-family: "$mono"; }
 pre { white-space: pre-wrap; }
-blockquote { margin-left: 16px; font-style: italic; }
+blockquote { margin: 0 16px 8px 16px; font-style: italic; }
 table { border-collapse: collapse; }
-td, th { border: 1px solid rgba(128, 128, 128, 0.4); padding: 3px 8px; text-align: left; }
+td, th { border-bottom: 1px solid #999; padding: 3px 8px; text-align: left; }
 """
 
 
@@ -77,7 +78,7 @@ def blocks(markdown: str) -> list[Block]:
 class Prose(Document):
     def __init__(self) -> None:
         super().__init__()
-        self.document().setDefaultStyleSheet(_CSS)
+        self.document().setDefaultStyleSheet(_CSS.replace("$mono", monospace()))
         self.document().setIndentWidth(22)
         self.setAccessibleName("Reply")
         self.anchorClicked.connect(self._open)

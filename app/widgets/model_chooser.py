@@ -1,47 +1,42 @@
 """Sets up a language model: the embedded one, with its size and progress, or a server's address."""
 
-import asyncio
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLocale, Signal
 from PySide6.QtWidgets import QWidget
-from shiboken6 import isValid
 
 from app.widgets.controls import Flow, PushButton, column, frame, restyle, row
-from app.widgets.dialogs import fill
 from app.widgets.progress import Progress
-from app.widgets.tasks import Job, Work, watch
+from app.widgets.tasks import Job, watch
 from app.widgets.text import label
 from dispatcher.events import Event, Progressed, StateChanged
-from dispatcher.sdk import Form, FormField, Problem
+from dispatcher.sdk import Problem
+from dispatcher.sdk.results import Plan, as_result
 
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
 
+SERVER_COMMAND = "config model server"
+
 
 class ModelChooser(QWidget):
     chosen = Signal()
+    """A model is ready for use."""
 
     def __init__(self, dispatcher: "Dispatcher", *, urgent: bool = False) -> None:
         super().__init__()
-        self._dispatcher, self._models = dispatcher, dispatcher.models
+        self._dispatcher, self._models, self._urgent = dispatcher, dispatcher.models, urgent
         self._job, self._sizing = Job(self), Job(self)
-        self._typed = {
-            "url": self._models.chosen.url,
-            "name": "" if self._models.embedded else self._models.name,
-        }
-
-        self._embedded = PushButton(
-            "Download", lambda: self._start(self._install()), "primary" if urgent else ""
-        )
-        server = PushButton("Use a server…", lambda: self._start(self._connect()))
+        self._embedded = PushButton("Download", self._download, "primary" if urgent else "")
+        server = PushButton("Use a server…", lambda: self._job.start(self._attempt(self._ask_for_server)))
         self._buttons = frame(Flow(self._embedded, server))
         self._progress = Progress()
-        self._downloading = frame(row(self._progress, PushButton("Cancel", self._job.cancel)))
-        self._downloading.hide()
+        self._downloading = frame(row(self._progress, PushButton("Cancel", self._cancel)))
         self._size, self._note = label(role="muted", wrap=True), label(wrap=True)
-        self._note.hide()
         self.setLayout(column(self._size, self._note, self._buttons, self._downloading, spacing=8))
+        self._note.hide()
+        self._downloading.hide()
         watch(self, dispatcher, self._on_event)
         self.refresh()
 
@@ -50,57 +45,42 @@ class ModelChooser(QWidget):
 
     async def _describe(self) -> None:
         name = self._models.embedded_name().rpartition("/")[2]
-        self._size.setText(f"{name} runs on this computer, with no account.")
+        text = f"{name} runs on this computer, with no account."
         try:
             size = await self._models.download_size()
         except Problem as problem:
             self._say(problem.text, "error")
             return
         amount = QLocale().formattedDataSize(size, 1, QLocale.DataSizeFormat.DataSizeSIFormat)
-        if size:
-            self._size.setText(f"{self._size.text()} It is a download of {amount}.")
+        self._size.setText(f"{text} It is a download of {amount}." if size else text)
         self._embedded.setText("Download" if size else "Use the embedded model")
+        self._embedded.setVisible(bool(size) or self._urgent or not self._models.embedded)
 
-    def _start(self, work: Work) -> None:
-        self._say("")
-        self._job.start(self._attempt(asyncio.ensure_future(work)))
-
-    async def _attempt(self, work: "asyncio.Future[object]") -> None:
-        try:
-            done = await work
-        except Problem as problem:
-            self._say(problem.text, "error")
-        else:
-            if done:
-                self._dispatcher.events.emit(StateChanged())
-                self.refresh()
-                self.chosen.emit()
-
-    async def _install(self) -> bool:
+    def _download(self) -> None:
         self._progress.report("Starting the download", 0, 0)
         self._show_download(True)
-        try:
-            await self._models.install(self._models.embedded_name())
-        finally:
-            if isValid(self):
-                self._show_download(False)
-        return True
+        self._job.start(self._attempt(lambda: self._models.install(self._models.embedded_name())))
 
-    async def _connect(self) -> bool:
-        form = Form(
-            title="Use a model server",
-            note="Any OpenAI-compatible server. Requests that Rote has not learned will be sent to it.",
-            fields=[
-                FormField(name="url", label="Address", default=self._typed["url"]),
-                FormField(name="name", label="Model", default=self._typed["name"]),
-                FormField(name="key", label="Key", kind="secret", optional=True),
-            ],
-        )
-        if (values := await fill(self, form)) is None:
-            return False
-        key, self._typed = values.pop("key"), values
-        self._say(await self._models.use_server(values["url"], values["name"], key or None), "warning")
-        return True
+    def _cancel(self) -> None:
+        self._job.cancel()
+        self._show_download(False)
+
+    async def _ask_for_server(self) -> None:
+        command, _ = self._dispatcher.commands.find(SERVER_COMMAND)
+        if not isinstance(answer := await command.run(self._dispatcher), Plan):
+            self._say(as_result(answer).text, "muted")
+
+    async def _attempt(self, choose: Callable[[], Awaitable[None]]) -> None:
+        self._say("")
+        try:
+            await choose()
+        except Problem as problem:
+            self._say(problem.text, "error")
+        self._show_download(False)
+        self._dispatcher.events.emit(StateChanged())
+        self.refresh()
+        if await self._models.ready():
+            self.chosen.emit()
 
     def _show_download(self, downloading: bool) -> None:
         self._downloading.setVisible(downloading)

@@ -33,6 +33,10 @@ def icon(name: str) -> QIcon:
     return QIcon(str(_RESOURCES / "icons" / f"{name}.svg"))
 
 
+def monospace() -> str:
+    return QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+
+
 class Theme(QObject):
     """Styles the whole application, for as long as its parent lives."""
 
@@ -56,7 +60,7 @@ class Theme(QObject):
         sheet = Template(_style("rote.qss")).substitute(
             colors,
             icons=(_RESOURCES / "icons").as_posix(),
-            mono=QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family(),
+            mono=monospace(),
             small=size - 1,
             figure=size + 4,
             large=size + 7,

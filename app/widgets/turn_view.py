@@ -25,8 +25,7 @@ if TYPE_CHECKING:
 
 Parts = list[QWidget | QLayout]
 
-_BUSY = {Status.WORKING: "Thinking…", Status.RUNNING: "Working…"}
-_DROPPED = {Status.REJECTED: "Rejected", Status.CANCELLED: "Stopped", Status.UNDONE: "Undone"}
+_DROPPED = {Status.REJECTED: "Rejected", Status.CANCELLED: "Cancelled", Status.UNDONE: "Undone"}
 _CARD_MARGINS = (14, 12, 14, 12)
 
 
@@ -50,17 +49,19 @@ class TurnView(QFrame):
         self._reply: QWidget | None = None
         self._streamed: MarkdownView | None = None
         self._editing, self._declined_force, self._deciding = False, False, False
+        self._has_keys = turn.surface == surface
         self._layout = column(spacing=10, margins=(8, 8, 8, 8))
         self.setLayout(self._layout)
         self.setAccessibleName(shorten(turn.request, 80) or "Announcement")
         if turn.request:
-            self._layout.addLayout(row(None, self._bubble(turn), margins=(48, 0, 0, 0)))
-            self._layout.itemAt(0).layout().setStretch(1, 1000)  # type: ignore[union-attr]
+            asked = row(None, margins=(48, 0, 0, 0))
+            asked.addWidget(self._bubble(turn), 1000)
+            self._layout.addLayout(asked)
         self.show_turn(turn)
 
     @property
     def busy(self) -> bool:
-        return self.turn.status in _BUSY
+        return self.turn.status in (Status.WORKING, Status.RUNNING)
 
     def show_turn(self, turn: Turn) -> None:
         self.turn = turn.model_copy()
@@ -98,6 +99,12 @@ class TurnView(QFrame):
         if self._editable:
             self._set_editing(True)
 
+    def lose_keys(self) -> None:
+        """Enter is now about a later turn, so this card must not promise it."""
+        had_keys, self._has_keys = self._has_keys, False
+        if had_keys and self.turn.status is Status.PROPOSED and not self._editing:
+            self._draw()
+
     def freeze(self) -> None:
         """A later turn may have changed what this one shows as running."""
         for countdown in self.findChildren(Countdown):
@@ -115,7 +122,7 @@ class TurnView(QFrame):
             layout.addWidget(Line(describe_attachment(turn.attachment), "small"))
             widest = max(widest, 320)
         bubble = frame(layout, "bubble")
-        bubble.setMaximumWidth(widest + 28)
+        bubble.setMaximumWidth(widest + 26)
         now = self._dispatcher.clock()
         bubble.setToolTip(tooltip(describe_moment(turn.at.astimezone(now.tzinfo), now)))
         return bubble
@@ -145,7 +152,7 @@ class TurnView(QFrame):
         parts = [part for step in turn.steps for part in self._outcome(step)]
         if self._streamed and not any(step.result and step.result.markdown for step in turn.steps):
             parts.append(self._streamed)
-        if turn.notice:
+        if turn.notice and not self._declined_force:
             role = {Status.FAILED: "error", Status.PROPOSED: "warning"}.get(turn.status, "")
             parts.append(result_view(turn.notice, self._hooks, "warning" if turn.undo_conflict else role))
         if turn.undo_conflict and not self._declined_force:
@@ -211,13 +218,15 @@ class TurnView(QFrame):
                 buttons.addWidget(PushButton("Always allow", lambda: self._accept(always=True), tip=tip))
             keys = f"{key_name('Ctrl+Return')} accepts: there is no undo" if final else "Enter accepts"
             layout.addLayout(buttons)
-            layout.addLayout(self._footer(keys))
+            layout.addLayout(self._footer(keys if self._has_keys else ""))
         return frame(layout, "final" if final else "proposal")
 
     def _footer(self, hint: str = "") -> QLayout:
         turn = self.turn
         marks = ["Marked wrong" * turn.disowned, "Edited" * turn.edited, provenance(turn)]
-        words = [_BUSY[turn.status]] if self.busy else [_DROPPED.get(turn.status, ""), *marks, hint]
+        words = ["" if turn.notice else _DROPPED.get(turn.status, ""), *marks, hint]
+        if self.busy:
+            words = ["Thinking…" if turn.effect is Effect.TALKS or not turn.steps else "Working…"]
         footer = row(spacing=0)
         if text := " · ".join(filter(None, words)):
             note = label(text, "small", wrap=True)
@@ -229,8 +238,7 @@ class TurnView(QFrame):
             ("Cancel", self.dismiss, turn.status is Status.QUESTION),
             ("Copy", self._copy, turn.status is Status.DONE and not turn.undoable and bool(turn.text)),
             ("Try again", self._retry, self._retriable),
-            ("Undo", self._undo, turn.undoable and not turn.undo_conflict),
-            ("Undo", self._undo, turn.undoable and self._declined_force),
+            ("Undo", self._undo, turn.undoable and (self._declined_force or not turn.undo_conflict)),
             ("That's wrong", self._disown, self._disownable),
         ]
         for name, act, offered in offers:

@@ -15,7 +15,7 @@ from dispatcher.events import Event, SessionChanged, StateChanged, TurnChanged
 from dispatcher.sdk import fold, listed
 
 if TYPE_CHECKING:
-    from dispatcher.cache.learner import ConstructionInfo
+    from dispatcher.cache.loaded import ConstructionInfo
 
     from dispatcher.core import Dispatcher
 

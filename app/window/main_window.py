@@ -134,7 +134,7 @@ class MainWindow(QMainWindow):
         dock = QDockWidget(name, self)
         dock.setObjectName(name)
         dock.setAllowedAreas(Qt.DockWidgetArea.LeftDockWidgetArea | Qt.DockWidgetArea.RightDockWidgetArea)
-        dock.setMinimumWidth(260)
+        dock.setMinimumWidth(280)
         close = icon_button("close", f"Close {name}", dock.close)
         dock.setTitleBarWidget(frame(row(label(name, "strong"), None, close, margins=(12, 8, 8, 6))))
         self.addDockWidget(area, dock)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLayout, QScrollArea, QWidget
 
 from app.widgets.controls import PushButton, column, frame, row
-from app.widgets.model_chooser import ModelChooser
+from app.widgets.model_chooser import SERVER_COMMAND, ModelChooser
 from app.widgets.tasks import Job
 from app.widgets.text import label
 from app.widgets.theme import THEMES
@@ -35,7 +35,7 @@ class SettingsDialog(QDialog):
 
         accounts = []
         for command in dispatcher.commands:
-            if command.setup:
+            if command.setup and command.name != SERVER_COMMAND:
                 button = PushButton("Set up…", partial(self._set_up, command.name), tip=command.help)
                 button.setAccessibleName(command.setup)
                 accounts.append(row(label(command.setup), None, button))

@@ -18,7 +18,9 @@ from dispatcher.settings import SessionSettings
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
 
-_EMOJI_SIZE = 18
+_EMOJI_SIZE = 20
+_OPACITY = (0.25, 0.55, 1.0)
+"""With none, one or both of translation and actions on."""
 _STALLED_MS = 15_000
 """Work that was cancelled never reports its end, so a bar that stands still for this long is put away."""
 
@@ -37,7 +39,7 @@ def _emoji_icon(emoji: str, opacity: float) -> QIcon:
     picture.fill(Qt.GlobalColor.transparent)
     with QPainter(picture) as painter:
         font = painter.font()
-        font.setPixelSize(side * 3 // 4)
+        font.setPixelSize(side * 4 // 5)
         painter.setFont(font)
         painter.setOpacity(opacity)
         painter.drawText(picture.rect(), Qt.AlignmentFlag.AlignCenter, emoji)
@@ -56,7 +58,7 @@ class AgentButton(QToolButton):
         menu.addAction(literal(name)).setEnabled(False)
         self._translates = menu.addAction("Translate requests")
         self._acts = menu.addAction("Run actions")
-        for action, setting in ((self._translates, "translators"), (self._acts, "actions")):
+        for action, setting in ((self._translates, "translates"), (self._acts, "acts")):
             action.setCheckable(True)
             action.triggered.connect(lambda on, setting=setting: self._switch(setting, on))
         self.setMenu(menu)
@@ -65,7 +67,9 @@ class AgentButton(QToolButton):
         if state == self._state:
             return
         self._state = state
-        self.setIcon(_emoji_icon(state.emoji, (0.25, 0.55, 1.0)[state.translates + state.acts]))
+        self.setIcon(
+            _emoji_icon(state.emoji, 1.0 if state.error else _OPACITY[state.translates + state.acts])
+        )
         restyle(self, "working" if state.working else "broken" if state.error else "")
         lines = (f"{state.name}: {describe(state)}", state.description, state.error)
         self.setToolTip(tooltip("\n".join(filter(None, lines))))
@@ -75,8 +79,7 @@ class AgentButton(QToolButton):
 
     def _switch(self, setting: str, on: bool) -> None:
         self._state = None  # The menu has ticked itself, whether or not the change takes effect.
-        switches = getattr(self._dispatcher.session.settings, setting) | {self._name: on}
-        spawn(self._dispatcher.configure(**{setting: switches}))
+        spawn(self._dispatcher.switch(self._name, **{setting: on}))
 
 
 class StatusStrip(QWidget):
@@ -116,7 +119,7 @@ class StatusStrip(QWidget):
 
     def _on_progress(self, event: Progressed) -> None:
         self._work[event.label] = event
-        if event.done >= event.total and (event.total or not event.done):
+        if event.done >= event.total:
             del self._work[event.label]
         if first := next(iter(self._work.values()), None):
             self._progress.report(first.label, first.done, first.total)

@@ -154,15 +154,17 @@ class Transcript(QScrollArea):
             self._trim()
         elif view.turn != turn:
             view.show_turn(turn)
-        self._freeze_outdated()
+        self._mark_outdated()
         return view
 
     def _view(self, turn_id: int) -> TurnView | None:
         return next((view for view in reversed(self.views) if view.turn.id == turn_id), None)
 
-    def _freeze_outdated(self) -> None:
-        used: set[str] = set()
+    def _mark_outdated(self) -> None:
+        used, current = set[str](), self.current
         for view in reversed(self.views):
+            if view is not current:
+                view.lose_keys()
             agents = {call.agent for call in view.turn.calls}
             if self._more_after or agents & used:
                 view.freeze()

@@ -32,9 +32,15 @@ def pytest_unconfigure():
     _cleanup.close()
 
 
+def _qt_loop():
+    loop = qasync.QEventLoop(application())
+    _cleanup.callback(loop.close)  # Keeps it from being collected on a worker thread, which crashes Qt.
+    return loop
+
+
 def pytest_asyncio_loop_factories(item):
     if "qapp" in item.fixturenames:
-        return {"qt": lambda: qasync.QEventLoop(application())}
+        return {"qt": _qt_loop}
     return {"asyncio": asyncio.new_event_loop}
 
 
@@ -67,7 +73,7 @@ async def dispose(widget):
     await asyncio.sleep(0)
 
 
-async def until(condition, seconds=20):
+async def until(condition, seconds=15):
     """The condition's first true value. `qtbot.waitUntil` would stop the tasks that it waits for."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

@@ -1,0 +1,81 @@
+"""Retakes the pictures in docs/images from the real window: `uv run python packaging/screenshots.py`.
+
+It needs Xvfb and openbox. QT_SCALE_FACTOR sets the scale, and an argument another folder to write to.
+"""
+
+import asyncio
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
+import qasync  # noqa: E402
+from PySide6.QtWidgets import QApplication  # noqa: E402
+
+from tests.support.display import virtual_display  # noqa: E402
+from tests.support.harness import Harness  # noqa: E402
+from tests.support.qt import dispose  # noqa: E402
+from tests.support.window import Desk  # noqa: E402
+
+EARLIER = {
+    "Trip to Lisbon": ["create a packing list", "add passport and charger to the packing list"],
+    "Week ahead": [
+        "schedule a design review tomorrow at 10am",
+        "schedule lunch with Maya tomorrow at noon",
+        "create a grocery list",
+        "add oat milk and lemons to the grocery list",
+    ],
+}
+
+
+async def save(widget, path):
+    await asyncio.sleep(0.6)
+    widget.grab().save(str(path))
+
+
+async def take(folder):
+    rote = Harness()
+    await rote.start()
+    sessions = rote.dispatcher.sessions
+    for name, requests in EARLIER.items():
+        for request in requests:
+            await rote.say(request)
+        await sessions.rename(rote.dispatcher.session.name, name)
+        await sessions.new()
+    desk = Desk(rote)
+    await desk.open()
+    window = desk.window
+    window.set_theme("light")
+    window.resize(820, 640)
+    await desk.ask("what's on my calendar tomorrow")
+    await desk.ask("add coffee and rye bread to the grocery list")
+    await save(window, folder / "window.png")
+
+    await rote.accepted(desk.transcript.current.turn)
+    await desk.ask("show my grocery list")
+    window.set_theme("dark")
+    window.resize(1120, 660)
+    window.sessions.show()
+    window.learned.show()
+    await save(window, folder / "panels.png")
+    await dispose(window)
+    await rote.dispatcher.close()
+
+
+def main():
+    folder = Path(sys.argv[1]) if sys.argv[1:] else ROOT / "docs" / "images"
+    with tempfile.TemporaryDirectory() as home, virtual_display("2560x1600") as display:
+        os.environ.update(display, ROTE_HOME=home, PYTHON_KEYRING_BACKEND="keyring.backends.fail.Keyring")
+        os.environ.setdefault("QT_SCALE_FACTOR", "2")
+        app = QApplication(["rote"])
+        app.setQuitOnLastWindowClosed(False)
+        with qasync.QEventLoop(app) as loop:
+            loop.run_until_complete(take(folder))
+        app.shutdown()
+
+
+if __name__ == "__main__":
+    main()
