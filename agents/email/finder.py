@@ -30,6 +30,11 @@ def _terms(words: str) -> list[str]:
     return [term for term in terms if term.lower() not in _FILLERS] or terms
 
 
+def _which(things: list[Thing]) -> Question:
+    # Not asked as `sender`, which would change the questions that `People` replays.
+    return Question.among("email", "Which email do you mean?", things)
+
+
 @dataclass
 class Finder:
     ctx: Context
@@ -85,7 +90,9 @@ class Finder:
             return key
         unspecific = self.query == Query() and not self.newest
         if unspecific and (shown := self.ctx.latest("email")):
-            return shown[0].key if len(shown) == 1 else self._answered(shown)
+            if len(shown) > 1:
+                raise _which(shown)
+            return shown[0].key
         mails = (await self.search(_CANDIDATES)).mails
         if not mails:
             raise Problem(f"I found no {self.noun}{self.description} in the inbox.")
@@ -96,15 +103,7 @@ class Finder:
             return certain[0].key
         by_sender = self.query.sender and certain
         offered = [mail for mail in certain if mail in latest_of_each.values()] if by_sender else mails
-        return self._answered([mail.thing for mail in offered[:MAX_CHOICES]])
-
-    def _answered(self, things: list[Thing]) -> str:
-        """The one that a typed answer describes."""
-        words = set(fold(self.answer).split()) - {"the", "one", "from", "about"}
-        fitting = [thing for thing in things if words and words <= set(fold(thing.label).split())]
-        if len(fitting) != 1:
-            raise Question.among("email", "Which email do you mean?", fitting or things)
-        return fitting[0].key
+        raise _which([mail.thing for mail in offered[:MAX_CHOICES]])
 
     @property
     def noun(self) -> str:

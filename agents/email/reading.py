@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from agents.email.actions import FindEmails, ForwardEmail, ReadEmail, ReplyEmail, SummarizeEmails
+from agents.email.actions import FindEmails, ForwardEmail, ReadEmail, ReplyEmail, Search, SummarizeEmails
 from agents.email.finder import HEADER_BYTES, Finder
 from agents.email.message import Mail
 from agents.email.servers.imap import with_mailbox
@@ -90,7 +90,11 @@ async def read_email(action: ReadEmail, ctx: Context) -> Plan:
         lines += ["", body[:READ_CHARACTERS] or "(no text)"]
         if mail.size > READ_BYTES or len(body) > READ_CHARACTERS:
             lines += ["", "This email is large, so I have shown only its start."]
-        actions = {"Reply": ReplyEmail, "Forward": ForwardEmail, "Summarise": SummarizeEmails}
+        actions: dict[str, type[Search]] = {
+            "Reply": ReplyEmail,
+            "Forward": ForwardEmail,
+            "Summarise": SummarizeEmails,
+        }
         return Result(
             text=Untrusted("\n".join(lines)),
             buttons=[

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from agents.email.contacts.contact import Contact, Detail, Kind
 
 _LINE = re.compile(r'(?:([\w-]+)\.)?([\w-]+)((?:;(?:"[^"]*"|[^:";])*)*):(.*)', re.DOTALL)
+_PARAMETER = re.compile(r';((?:"[^"]*"|[^";])*)')
 _QUOTED_PRINTABLE = re.compile(r"[^:]*QUOTED-PRINTABLE", re.IGNORECASE)
-_PART = re.compile(r"(?:^|(?<=;))((?:\\.|[^;])*)", re.DOTALL)
+_PART = re.compile(r"((?:\\.|[^;])*);", re.DOTALL)
 _KINDS: dict[str, Kind] = {"EMAIL": "email", "TEL": "phone", "ADR": "address", "ORG": "company"}
 _NOT_LABELS = {"internet", "voice", "pref", "quoted-printable", "8bit", "postal", "parcel", "dom", "intl"}
 
@@ -42,7 +43,7 @@ class _Property:
                 text = data.decode(errors="replace")
         return [
             re.sub(r"\\([nN,;:\\\"])", lambda escape: "\n" if escape[1] in "nN" else escape[1], part)
-            for part in _PART.findall(text)
+            for part in _PART.findall(f"{text};")
         ]
 
     @property
@@ -86,7 +87,7 @@ def _cards(text: str) -> Iterator[tuple[list[_Property], bool]]:
     for line in _unfolded(text):
         if not (found := _LINE.fullmatch(line)):
             continue
-        pairs = (item.replace('"', "").rpartition("=") for item in found[3].lower().split(";")[1:])
+        pairs = (item.replace('"', "").rpartition("=") for item in _PARAMETER.findall(found[3].lower()))
         item = _Property(
             found[1] or "", found[2].upper(), [(key, value) for key, _, value in pairs], found[4]
         )
