@@ -111,8 +111,8 @@ class Radicale(_Running):
 class Site(_Running):
     """Answers every request with `respond(request) -> (status, headers, body)`, and records it."""
 
-    def __init__(self, respond):
-        self.respond, self.requests = respond, []
+    def __init__(self, respond, tls=None):
+        self.respond, self.requests, self._tls = respond, [], tls
 
     def _make(self):
         site = self
@@ -134,4 +134,7 @@ class Site(_Running):
             def log_message(self, *_):
                 pass
 
-        return ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
+        server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
+        if self._tls:
+            server.socket = self._tls.wrap_socket(server.socket, server_side=True)
+        return server

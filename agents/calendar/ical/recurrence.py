@@ -175,6 +175,7 @@ class Rule:
         return {moments[n - (n > 0)] for n in self.by["BYSETPOS"] if 0 < abs(n) <= len(moments)}
 
 
+@lru_cache(maxsize=1024)
 def _in_month(day: date) -> tuple[int, int]:
     """A day's position, counted from the start and from the end."""
     return day.day, day.day - monthrange(day.year, day.month)[1] - 1

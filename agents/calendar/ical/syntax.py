@@ -7,6 +7,7 @@ unchanged, and one broken event doesn't stop the rest of a file.
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 _FOLD = re.compile(r"\n+[ \t]")
@@ -23,6 +24,7 @@ class Property(NamedTuple):
     value: str
 
 
+@lru_cache(maxsize=256)
 def decode(line: str) -> Property:
     from icalendar.parser import Contentline
 

@@ -1,9 +1,11 @@
 import asyncio
 import logging
+import ssl
 import threading
 
 import keyring
 import pytest
+import trustme
 
 from agents.calendar.sync import web
 from dispatcher.sdk import Problem
@@ -105,6 +107,15 @@ async def test_a_password_does_not_follow_a_redirect_to_another_server(rote):
     with Site(serving()) as other, Site(lambda request: (301, {"Location": other.url}, "")) as site:
         assert "another server" in (await connect(rote, site)).text
     assert other.requests == []
+
+
+async def test_a_password_goes_only_to_a_server_with_a_trusted_certificate(rote):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
+    with Site(serving(), tls) as site:
+        site.url = site.url.replace("http", "https")
+        assert "can't be trusted" in (await connect(rote, site)).text
+    assert site.requests == []
 
 
 async def test_discovery_tries_the_well_known_address(rote):
