@@ -1,5 +1,6 @@
 """Builds the `Context` that an agent's code is given."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dispatcher.conversation import history
@@ -33,7 +34,8 @@ class Contexts:
         )
 
     async def for_turn(self, agent: str, turn: Turn) -> Context:
-        return self._build(agent, turn, await self.earlier(turn))
+        context = self._build(agent, turn, await self.earlier(turn))
+        return replace(context, window_running=await self._dispatcher.host.window_running())
 
     def for_service(self, agent: str) -> Context:
         return self._build(agent, Turn(at=self._dispatcher.clock()), [])

@@ -266,11 +266,11 @@ class Exchange:
     async def _accepted(self, turn: Turn, always: bool) -> None:
         dispatcher = self._dispatcher
         await dispatcher.sync()
-        shown = [(step.card, step.effect) for step in turn.steps]
+        shown = [(step.card, step.effect, step.values) for step in turn.steps]
         turn.notice = None
         prepared = await self._runner.prepare(turn, _reading_time(turn.at, dispatcher.clock()))
         try:
-            if shown != [(step.card, step.effect) for step in turn.steps]:
+            if shown != [(step.card, step.effect, step.values) for step in turn.steps]:
                 raise Stale
             await self._runner.run(turn, prepared)
         except Stale:

@@ -13,7 +13,9 @@ _DROPS = frozenset(("never mind", "nevermind", "cancel", "forget it", "none", "n
 
 
 def still_open(recent: list[Turn], surface: Surface, now: datetime) -> Turn | None:
-    last = next((turn for turn in reversed(recent) if turn.surface == surface and turn.request), None)
+    last = next(
+        (turn for turn in reversed(recent) if turn.surface == surface and (turn.request or turn.steps)), None
+    )
     return last if last and last.status is Status.QUESTION and abs(now - last.at) < LIFETIME else None
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from app.terminal.output import draw_progress, printable
+from app.terminal.output import Screen, printable
 from dispatcher.sdk import Problem, read_text
 
 
@@ -36,19 +36,18 @@ def run(arguments: Namespace) -> int:
 
 
 async def _install(arguments: Namespace) -> int:
-    from dispatcher.models.service import Models
-    from dispatcher.secrets import Keyring
-    from dispatcher.storage.database import Database
+    from app.terminal.host import TerminalHost
+    from dispatcher.core import Dispatcher
 
-    database = await Database.open(arguments.profile.database)
-    models = Models(database, Keyring(arguments.profile), draw_progress)
+    dispatcher = await Dispatcher.open(arguments.profile, TerminalHost(arguments.profile))
+    dispatcher.events.subscribe(Screen(streams=False).on_event)
     try:
-        await models.start()
-        await models.install(arguments.name)
-        print(f"Installed. The profile uses {models.label}.")
+        await dispatcher.models.install(arguments.name)
+        await dispatcher.learner.refresh()
+        await dispatcher.learner.prepare()
+        print(f"Installed. The profile uses {dispatcher.models.label}.")
     finally:
-        await models.close()
-        await database.close()
+        await dispatcher.close()
     return 0
 
 

@@ -34,6 +34,7 @@ from dispatcher.sdk.times import (
     describe_rrule,
     describe_time,
     in_zone,
+    parse_duration,
     parse_number,
     parse_when,
 )
@@ -83,6 +84,7 @@ __all__ = [
     "fold",
     "in_zone",
     "listed",
+    "parse_duration",
     "parse_number",
     "parse_when",
     "read_rows",

@@ -44,6 +44,8 @@ class Context:
     """Stream a piece of the reply."""
     announce: Callable[[Answer], Awaitable[None]]
     """Put something in the transcript that no request asked for."""
+    window_running: bool = True
+    """Whether a window, the one process that rings and plays, was open when this turn began."""
     recent: Sequence[Sequence[Thing]] = ()
     """The things in the latest results, newest first."""
 
