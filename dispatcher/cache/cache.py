@@ -67,7 +67,7 @@ class Cache:
         answer = hearing.answers[0]
         match = self._weighed(answer, candidates)
         if match.confidence < self._record.threshold(self.judge.calibration) or self._refuses(
-            request, answer, names
+            request, answer
         ):
             return None
         return self._offer(match, allowed)
@@ -78,7 +78,7 @@ class Cache:
         found = [
             Match(answer.calls, answer.probability)
             for answer in (hearing.alternatives() if hearing else ())
-            if not self._refuses(request, answer, names)
+            if not self._refuses(request, answer)
         ]
         least = min((match.confidence for match in found[: count // 2]), default=0.5)
         found += [
@@ -134,11 +134,11 @@ class Cache:
         shift = _AGREEMENT if same and not same.doubt else 0
         return Match(answer.calls, chance(odds(answer.confidence) + shift), same and same.construction)
 
-    def _refuses(self, request: str, answer: Answer, names: Names) -> bool:
+    def _refuses(self, request: str, answer: Answer) -> bool:
         return bool(
             answer.objection
             or self._recall.refuses(request, answer.calls or self._fallback)
-            or self.index.is_deleted(request, answer.calls, names)
+            or self.index.deleted(Example(request, answer.calls, spans=answer.spans))
         )
 
     def _offer(self, match: Match, allowed: Allowed) -> Match | None:

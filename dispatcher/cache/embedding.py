@@ -10,10 +10,21 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+# The last layer is all about the sentence. Earlier ones say more about each word's part in it.
+_LAYERS = [f"/encoder/layer.{number}/output/LayerNorm/Add_1_output_0" for number in (1, 3)]
 WIDTH = 384
+WORD_WIDTH = WIDTH * len(_LAYERS)
 _MOST_PIECES = 6  # of one word, so that a long run of letters costs no more than a long word
 
 log = logging.getLogger(__name__)
+
+
+def _also_output(name: str) -> bytes:
+    """Appended to an ONNX file, makes an inner value an output: protobuf merges messages laid end to end."""
+    message = name.encode()
+    for field in (1, 12, 7):  # ValueInfoProto.name, in GraphProto.output, in ModelProto.graph
+        message = bytes([field << 3 | 2, len(message)]) + message
+    return message
 
 
 class Encoder:
@@ -27,9 +38,8 @@ class Encoder:
         # A request is too short to gain from threads, and they stall when the cores are busy.
         options.intra_op_num_threads = 1
         self.folder = folder
-        self._session = onnxruntime.InferenceSession(
-            str(folder / "model.onnx"), options, providers=["CPUExecutionProvider"]
-        )
+        model = (folder / "model.onnx").read_bytes() + b"".join(map(_also_output, _LAYERS))
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         self._opening, self._closing = self._tokenizer.encode("", padding=None).ids
         self._pieces = lru_cache(maxsize=20_000)(self._split)
@@ -49,10 +59,11 @@ class Encoder:
             [[self._opening, *(piece for word in pieces for piece in word), self._closing]], np.int64
         )
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        hidden: Floats = self._session.run(None, inputs)[0][0]
+        last, *inner = (output[0] for output in self._session.run(None, inputs))
+        hidden = np.hstack(inner)
         sizes = np.array([len(word) for word in pieces])
         rows = np.add.reduceat(hidden[1:-1], np.cumsum(sizes) - sizes) / sizes[:, None].astype(np.float32)
-        sentence = hidden.mean(axis=0)
+        sentence = last.mean(axis=0)
         return sentence / np.linalg.norm(sentence), rows
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dispatcher.cache.embedding import WIDTH, Floats
+from dispatcher.cache.embedding import WIDTH, WORD_WIDTH, Floats
 from dispatcher.cache.judge import crf
 from dispatcher.cache.judge.labels import Labels
 from dispatcher.cache.judge.lstm import run_lstm
@@ -47,7 +47,7 @@ class Network:
         facets, tags = len(labels.facets), labels.tag_count
         shapes = {
             "features": ((BUCKETS, INPUT), 0.0),
-            "vectors": ((WIDTH, INPUT), 0.08),
+            "vectors": ((WORD_WIDTH, INPUT), 0.04),
             "gates": ((INPUT, 8 * STATE), 0.05),
             "gate_bias": ((8 * STATE,), 0.0),
             "recurrent": ((2, STATE, 4 * STATE), 0.04),

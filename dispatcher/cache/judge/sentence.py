@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from dispatcher.cache.embedding import WIDTH, Encoder, Floats
+from dispatcher.cache.embedding import WIDTH, WORD_WIDTH, Encoder, Floats
 from dispatcher.cache.tokens import PUNCTUATION, Token, tokenize
 from dispatcher.sdk.times import find_times
 
@@ -71,7 +71,9 @@ def read_sentence(text: str, encoder: Encoder | None) -> Sentence | None:
     grams = [
         (_hash(word), _hash(word[:4] + "-"), _hash(f"{last} {word}")) for last, word in pairwise(["", *plain])
     ]
-    gist, vectors = encoder.encode(written) if encoder else (_letters(plain), np.zeros((len(tokens), WIDTH)))
+    gist, vectors = (
+        encoder.encode(written) if encoder else (_letters(plain), np.zeros((len(tokens), WORD_WIDTH)))
+    )
     return Sentence(
         text, tokens, times, np.array(features), np.array(grams), vectors.astype(np.float16), gist
     )

@@ -1,61 +1,95 @@
 """More examples from few: other values in the same phrasing, and the ways that people wrap and type it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from random import Random
+from typing import NamedTuple
 
 from dispatcher.cache.example import Example, Span
 from dispatcher.cache.judge.answers import value_of
 from dispatcher.cache.judge.labels import NOTHING, frame_of
 from dispatcher.cache.values import Specs, declared, kind_of, leaves, nest
+from dispatcher.cache.wording import ARTICLES, CONNECTIVES, FUNCTION_WORDS
 from dispatcher.sdk.actions import Call
 from dispatcher.sdk.schema import Kind
+from dispatcher.sdk.times import find_times
 
 Samples = Mapping[str, Mapping[str, Sequence[str]]]
 """More values, by agent and parameter."""
 
-_OPENINGS = ["please ", "please ", "please, ", "can you ", "could you ", "can you please ", "could you please ", "will you ", "would you ", "would you please ", "hey ", "hey, ", "ok ", "okay, ", "hi, ", "just ", "now ", "kindly ", "go ahead and ", "i want you to ", "i need you to ", "i'd like you to ", "i would like to ", "i want to ", "i need to ", "can i ", "let's ", "rote, ", "um "]
-_CLOSINGS = [" please", ", please", " please", " for me", " for me please", " thanks", ", thank you", " pls"]
-_NOT_ORDERS = frozenset(
-    ["what", "what's", "whats", "when", "where", "who", "which", "why", "how", "is", "are", "am", "do", "does", "did", "have", "has", "was", "were", "can", "could", "will", "would", "should", "i", "i'm", "i'd", "i've", "my", "the", "any", "please", "hey"]
+_GREETINGS = ("hey ", "hey, ", "ok ", "okay, ", "hi, ", "so ", "um ", "rote, ", "please ")
+_OPENINGS = (
+    *("please ", "please ", "please, ", "kindly ", "just ", "now ", "go ahead and ", "let's ", "hey ", "ok "),
+    *("can you ", "could you ", "will you ", "would you ", "can you please ", "could you please "),
+    *(
+        "i want you to ",
+        "i need you to ",
+        "i'd like you to ",
+        "i would like you to ",
+        "i want to ",
+        "i need to ",
+    ),
+    *("would you be able to ", "is it possible to ", "do me a favor and ", "help me ", "be sure to "),
 )
-_PREPOSITIONS = frozenset(["at", "on", "in", "for", "from", "to", "by", "until", "between", "after", "before"])
+_CLOSINGS = (" please", ", please", " please", " for me", " for me please", " thanks", ", thank you", " pls")
 _JOINTS = (" and ", " and ", " and then ", ", then ", " and also ", ". ")
+_PROSE_WORDS = 2.8
+
+
+class _Pool(NamedTuple):
+    """Values that can stand in for each other."""
+
+    agent: str
+    parameter: str
+    after: str
+    """The kind of word before: "at [5]" cannot take "on Friday", nor "remind me to [pay]" a noun."""
 
 
 class Variants:
-    def __init__(self, examples: Iterable[Example], samples: Samples, specs: Specs, random: Random) -> None:
-        self._samples, self._specs, self._random = samples, specs, random
-        seen: dict[tuple[object, ...], dict[str, None]] = defaultdict(dict)
+    def __init__(self, examples: Sequence[Example], samples: Samples, specs: Specs, random: Random) -> None:
+        self._examples, self._samples, self._specs, self._random = examples, samples, specs, random
+        seen: dict[_Pool, dict[str, None]] = defaultdict(dict)
         for example in examples:
             for span in self._swappable(example):
                 seen[self._pool(example, span)][example.request[span.start : span.end]] = None
         self._seen = {pool: list(values) for pool, values in seen.items()}
+        self._prose = {
+            pool
+            for pool, values in seen.items()
+            if sum(len(value.split()) for value in values) > _PROSE_WORDS * (len(values) + 1)
+        }
 
     def of(self, example: Example) -> Example:
-        if len(example.calls) > 1:
+        if len(example.calls) > 1 or not example.request.strip():
             return example
-        roll = self._random.random
-        opening = closing = ""
-        if roll() < 0.25:
-            plain = example.request.lower().split()[0] not in _NOT_ORDERS
-            opening = self._random.choice(_OPENINGS if plain else ("hey ", "ok ", "so ", "hi, "))
-        if roll() < 0.08:
-            closing = self._random.choice(_CLOSINGS)
-        request, spans, done = opening, [], 0
-        swappable = self._swappable(example)
+        roll, choice = self._random.random, self._random.choice
+        is_order = example.request.lower().replace("'", " ").split(" ")[0] not in FUNCTION_WORDS
+        request = (
+            choice(_OPENINGS if is_order else _GREETINGS) if roll() < (0.3 if is_order else 0.08) else ""
+        )
+        spans, done, swappable = [], 0, self._swappable(example)
         for span in example.spans or ():
-            request += self._mistyped(example.request[done : span.start])
+            request += self._retyped(example.request[done : span.start])
             said = example.request[span.start : span.end]
             value = self._other(example, span) if span in swappable and roll() < 0.85 else said
             spans.append(replace(span, start=len(request), end=len(request) + len(value)))
             request, done = request + value, span.end
-        request += self._mistyped(example.request[done:].rstrip(".?!")) + closing
+        request += self._retyped(example.request[done:].rstrip(".?!"))
+        if roll() < 0.08:
+            request += choice(_CLOSINGS)
         if roll() < 0.4 and request.isascii():
             request = request.lower()
         calls = tuple(self._resaid(call, request, spans) for call in example.calls)
         return replace(example, request=request, calls=calls, spans=tuple(spans))
+
+    def joined(self, first: Example, second: Example) -> Example | None:
+        """Two requests in one, which the judge must learn not to take for one action."""
+        actions = {frame_of(example, self._specs).action for example in (first, second)}
+        if NOTHING in actions or len(actions) < 2:
+            return None
+        request = self.of(first).request + self._random.choice(_JOINTS) + second.request
+        return replace(first, request=request, calls=first.calls + second.calls, spans=())
 
     def _resaid(self, call: Call, request: str, spans: list[Span]) -> Call:
         values = dict(leaves(call.parameters))
@@ -65,20 +99,10 @@ class Variants:
             values[path] = value_of(kind, pieces) if kind in (Kind.TEXTS, Kind.NUMBER) else " ".join(pieces)
         return Call(action=call.action, parameters=nest(values))
 
-    def joined(self, first: Example, second: Example) -> Example | None:
-        """Two requests in one, which the judge must learn not to take for one action."""
-        frames = {frame_of(example, self._specs).action for example in (first, second)}
-        if NOTHING in frames or len(frames) < 2:
-            return None
-        request = self.of(first).request + self._random.choice(_JOINTS) + second.request
-        return replace(first, request=request, calls=first.calls + second.calls, spans=())
-
     def _swappable(self, example: Example) -> list[Span]:
         """Not the pieces of a time, which make sense only together."""
-        spans = example.spans or ()
+        spans = (example.spans or ()) if len(example.calls) == 1 else ()
         slots = [span.parameter for span in spans]
-        if len(example.calls) != 1:
-            return []
         return [
             span for span in spans if slots.count(span.parameter) == 1 or not self._is_time(example, span)
         ]
@@ -87,26 +111,40 @@ class Variants:
         parameter = declared(self._specs, example.calls[0].action, span.parameter)
         return parameter is not None and parameter.kind in (Kind.WHEN, Kind.DURATION)
 
-    def _pool(self, example: Example, span: Span) -> tuple[object, ...]:
-        """A time that follows a preposition cannot swap with one that brings its own."""
-        before = example.request[: span.start].lower().split()[-1:]
-        link = before[0] if self._is_time(example, span) and _PREPOSITIONS.intersection(before) else ""
-        return example.calls[0].action, span.parameter, link
+    def _pool(self, example: Example, span: Span) -> _Pool:
+        before = "".join(example.request[: span.start].lower().split()[-1:])
+        if not self._is_time(example, span):
+            after = before if before in ("to", "that") else ""
+        elif before in ARTICLES or example.request.startswith("'", span.end):
+            after = "article"
+        else:
+            after = "link" if before in CONNECTIVES else "time"
+        return _Pool(example.calls[0].agent, span.parameter, after)
 
     def _other(self, example: Example, span: Span) -> str:
-        pool = self._pool(example, span)
-        samples = self._samples.get(example.calls[0].agent, {}).get(span.parameter)
-        if samples and self._random.random() < 0.5:
-            value = self._random.choice(samples)
-            if not (pool[-1] and value.lower().split()[0] in _PREPOSITIONS):
+        pool, roll, choice = self._pool(example, span), self._random.random, self._random.choice
+        is_time = self._is_time(example, span)
+        # What is to be remembered or sent may itself read like a request: "remind me to [cancel the party]".
+        if pool in self._prose and pool.after and not is_time and roll() < 0.15:
+            quoted = choice(self._examples).request
+            if len(quoted.split()) < 8 and not find_times(quoted) and quoted[:1].isalpha():
+                return quoted.rstrip(".?!")
+        if (samples := self._samples.get(pool.agent, {}).get(span.parameter)) and roll() < 0.55:
+            value = choice(samples)
+            if not (is_time and pool.after != "time" and value.lower().split()[0] in CONNECTIVES):
                 return value
-        return self._random.choice(self._seen.get(pool) or [example.request[span.start : span.end]])
+        return choice(self._seen.get(pool) or [example.request[span.start : span.end]])
 
-    def _mistyped(self, text: str) -> str:
-        """Now and then a word loses a letter or doubles one."""
-        words = text.split(" ")
-        for at, word in enumerate(words):
-            if len(word) > 4 and self._random.random() < 0.02:
+    def _retyped(self, text: str) -> str:
+        """Now and then an article changes or goes, or a word loses a letter or doubles one."""
+        words = []
+        for word in text.split(" "):
+            roll = self._random.random()
+            if word in ("the", "my") and roll < 0.2:
+                words += self._random.choice((["the"], ["my"], []))
+            elif len(word) > 4 and roll < 0.03:
                 cut = self._random.randrange(2, len(word))
-                words[at] = word[:cut] + word[cut + self._random.choice((-1, 1)) :]
+                words.append(word[:cut] + word[cut + self._random.choice((-1, 1)) :])
+            else:
+                words.append(word)
         return " ".join(words)
