@@ -7,6 +7,8 @@ from dispatcher.sdk import Action, Ask, Duration, Hidden, Known, Leaning, When
 TimerName = Annotated[str | None, Known("timer")]
 AlarmName = Annotated[str | None, Known("alarm")]
 Asked = Annotated[When | None, Leaning.ASKED]
+Hour = Annotated[When | None, Hidden()]
+"""The answer to "At what time?", when the request gave only the day."""
 Which = Literal["next", "last"] | None
 
 
@@ -76,6 +78,7 @@ class SetAlarm(Action):
 
     when: Annotated[When, Ask("For what time?")]
     name: str | None = None
+    time: Hour = None
 
 
 class GetAlarms(Action):
@@ -115,6 +118,7 @@ class SetReminder(Action):
 
     text: Annotated[str, Ask("What should I remind you of?")]
     when: Annotated[When, Leaning.DAYTIME, Ask("When should I remind you?")]
+    time: Hour = None
 
 
 class GetReminders(Action):

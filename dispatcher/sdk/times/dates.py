@@ -200,11 +200,7 @@ for _pattern, _steps in {
     "the? UNIT before last": -2,
 }.items():
     rule("DATE", _pattern, lambda unit, steps=_steps: days.unit_from_now(unit, steps))
-rule(
-    "DATE",
-    "all THE_UNIT|CYCLE long?",
-    lambda date: replace(date, extent="range") if date.extent != "day" else None,
-)
+rule("DATE", "all THE_UNIT|CYCLE long?", _every_day_of)
 rule("THE_UNIT", "the? UNIT", _any, weak=True)
 rule("DATE", "the UNIT", lambda unit: days.unit_from_now(unit, 0), cost=1, weak=True)
 rule("DATE", "the last UNIT", lambda unit: days.unit_from_now(unit, -1))

@@ -202,7 +202,7 @@ def between(start: Days, end: Days) -> Days | None:
         # Of several starts that reach one end, only the nearest is meant.
         return [Period(first, last) for last, first in {last: first for first, last in pairs if last}.items()]
 
-    return None if "range" in (start.extent, end.extent) else Days(near, "range")
+    return None if "range" in (start.extent, end.extent) else Days(near, "range", start.skips_today)
 
 
 def third_of(days: Days, which: int) -> Days | None:

@@ -88,7 +88,9 @@ class Resolver:
     def _choose(self) -> Stretch:
         days = self.sketch.get("date", _ANY_DAY)
         periods = days.near(self.now.date())
-        if days.skips_today and "time" not in self.sketch:
+        if days.skips_today and days.extent == "range":
+            periods = [period for period in periods if self.asked or period.first >= self.now.date()]
+        elif days.skips_today and "time" not in self.sketch:
             periods = [period for period in periods if period.first != self.now.date()]
         if not periods:
             raise Unreadable("is not a date that exists.")
