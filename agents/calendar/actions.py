@@ -2,6 +2,8 @@
 
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from dispatcher.sdk import Action, Ask, Duration, Hidden, Known, Leaning, When
 
 Title = Annotated[str | None, Known("event")]
@@ -14,7 +16,7 @@ class AddEvent(Action):
 
     title: str | None = None
     when: Annotated[When, Leaning.DAYTIME, Ask("When is it?")]
-    participants: list[str] = []
+    participants: list[str] = Field(default_factory=list)
     location: str | None = None
 
 
@@ -23,7 +25,7 @@ class FindEvents(Action):
 
     title: Title = None
     when: Asked = None
-    participants: list[str] = []
+    participants: list[str] = Field(default_factory=list)
     which: Which = None
 
 
@@ -56,7 +58,7 @@ class MoveEvent(Change):
 class RemoveEvent(Change):
     """Cancel or delete calendar events."""
 
-    participants: list[str] = []
+    participants: list[str] = Field(default_factory=list)
     which: Which = None
 
 

@@ -12,14 +12,23 @@ from agents.calendar.agent import LOCAL, agent, destination
 from agents.calendar.choosing import Target
 from agents.calendar.events import Event
 from agents.calendar.ical import editing
-from dispatcher.sdk import Context, Effect, Outcome, Problem, Question, Result, When, counted, listed
+from dispatcher.sdk import (
+    Context,
+    Effect,
+    Outcome,
+    Problem,
+    Question,
+    Result,
+    When,
+    counted,
+    describe_day,
+    listed,
+)
 
 DEFAULT_LENGTH = timedelta(hours=1)
 _DAY = timedelta(days=1)
-_BARE_HOUR = re.compile(
-    r"(?:^|\b(?:to|at|for|until) )(?:[7-9]|1[01])(?:[:.]\d\d)?(?: o.?clock)?$", re.IGNORECASE
-)
-_MORNING = re.compile(r"morning|\dam\b| am\b", re.IGNORECASE)
+_EARLY_OR_LATE = range(7, 12)
+"""Hours that people meet at both before and after noon."""
 
 
 @agent.local(Effect.UNDOABLE)
@@ -131,7 +140,8 @@ def _default_title(action: AddEvent, request: str) -> str:
 
 
 def _wall(when: When) -> datetime:
-    return when.start if isinstance(when.start, datetime) else datetime.combine(when.start, time())
+    start = when.usual or when.start
+    return start if isinstance(start, datetime) else datetime.combine(start, time())
 
 
 def _length(when: When, now: datetime) -> timedelta | None:
@@ -148,6 +158,10 @@ def _destination(event: Event, to: When, now: datetime) -> tuple[datetime, timed
     lasts = (
         event.end - event.start if event.all_day else event.end.astimezone(UTC) - event.start.astimezone(UTC)
     )
+    if to.shift is not None:
+        if event.all_day and to.shift % _DAY:
+            raise Question("to", "That event takes the whole day. To when should I move it?")
+        return event.start.replace(tzinfo=None) + to.shift, lasts, event.all_day
     if not isinstance(to.start, datetime):
         if length and length > 7 * _DAY and not event.all_day:
             raise Question("to", "To which day?")
@@ -158,7 +172,7 @@ def _destination(event: Event, to: When, now: datetime) -> tuple[datetime, timed
         return datetime.combine(wall, event.start.time()), length, event.all_day
     if not to.has_date and not to.rrule:
         wall = datetime.combine(event.start, wall.time())
-    if not to.end and _BARE_HOUR.search(to.text) and not _MORNING.search(to.text):
+    if to.either_half and not to.end and wall.hour % 12 in _EARLY_OR_LATE:
         # Dinner moved "to 8" stays in the evening, and breakfast in the morning.
         wall = wall.replace(hour=wall.hour % 12 + (12 if event.start.hour >= 17 else 0))
     return wall, length or (DEFAULT_LENGTH if event.all_day else lasts), False
@@ -190,4 +204,4 @@ def _labels(targets: Sequence[Target], now: datetime) -> list[str]:
 
 
 def _from(event: Event, now: datetime) -> str:
-    return f"{wording.label(event, now, series=True)}, from {wording.when(event, now)}"
+    return f"{wording.label(event, now, series=True)}, starting {describe_day(event.start, now)}"

@@ -20,6 +20,7 @@ Position = Literal["first", "next", "last"] | None
 
 MAX_CHOICES = 8
 MAX_AT_ONCE = 500
+_MAX_SCANNED = 5000
 
 _NOUNS = ("meeting", "appointment", "events", "meetings", "appointments")
 _PLURAL = re.compile(r"(all )?(of )?(them|(those|these)( (events|meetings|appointments))?)( all)?")
@@ -139,7 +140,7 @@ def choose(
 
 def _occurrence_of(series: Event, when: When, now: datetime, db: Connection) -> Event:
     """In "cancel it on Friday", "it" is the series and not the occurrence that was shown."""
-    for event in islice(during(db, now, search.EVERYTHING, when), 10 * MAX_AT_ONCE):
+    for event in islice(during(db, now, search.EVERYTHING, when), _MAX_SCANNED):
         if event.entry == series.entry:
             return event
     raise Problem(f"“{wording.title(series)}” does not take place {when.describe(now)}.")
@@ -159,10 +160,14 @@ def _candidates(
     if when:
         found = list(islice(during(db, now, query, when), limit))
         if when.rrule:
-            return list({event.entry: event for event in reversed(found) if event.slot}.values())[::-1]
+            return _series_within(db, found, query)
         if isinstance(when.start, datetime) and not when.end:
             # "The 3 o'clock" is what starts then, not the conference that is also going on.
             exact = [event for event in found if event.start.replace(tzinfo=None) == when.start]
+            if not exact and when.either_half:
+                other = when.start.replace(hour=(when.start.hour + 12) % 24)
+                then = during(db, now, query, When(text=when.text, start=other))
+                exact = [event for event in islice(then, limit) if event.start.replace(tzinfo=None) == other]
             return exact or [event for event in found if query.words or not event.all_day]
         return found
     since = now - FAR if everything and not query.words else now
@@ -171,6 +176,21 @@ def _candidates(
         return found
     # A meeting that was missed this morning can still be moved.
     return at_position(db, now, query, None, "last")
+
+
+def _series_within(db: Connection, found: Sequence[Event], query: Query) -> list[Event]:
+    """The series that have no other occurrences: "on Tuesdays" is not the one that meets every day."""
+    series = list({event.entry: event for event in reversed(found) if event.slot}.values())[::-1]
+    if not series:
+        return []
+    keys, around = {event.key for event in found}, search.between(db, found[0].start, found[-1].end, query)
+    wider = {event.entry for event in islice(around, _MAX_SCANNED) if event.key not in keys}
+    if within := [event for event in series if event.entry not in wider]:
+        return within
+    raise Problem(
+        f"“{wording.title(series[0])}” also takes place at other times. Name one day, or give it a new "
+        "pattern, as in “move it to every Monday and Friday”."
+    )
 
 
 def _scoped(event: Event, action: Change, now: datetime, *, named: bool = False) -> Target:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from agents.calendar.ical import zones
-from agents.calendar.ical.recurrence import Rule
+from agents.calendar.ical.recurrence import Rule, join_rule, split_rule
 from dispatcher.sdk import Untrusted
 
 SLACK = timedelta(days=1)
@@ -37,6 +37,12 @@ class Part:
     @property
     def last_start(self) -> datetime:
         return max(self.until, self.start) if self.rule else self.start
+
+    @property
+    def local_rule(self) -> str:
+        """The rule as it is shown. In UTC, its last day can read as the next one."""
+        parts = split_rule(self.rule)
+        return join_rule(parts | {"UNTIL": f"{self.until:%Y%m%d}"}) if "UNTIL" in parts else self.rule
 
     def spans(self, start: datetime, end: datetime, here: tzinfo) -> Iterator["Span"]:
         """The occurrences that touch a span of time, in order."""
@@ -89,7 +95,7 @@ class Event:
     def of(cls, entry: int, source: int, part: Part, span: Span) -> "Event":
         start, end, slot = span
         words = Untrusted(part.title), Untrusted(part.location), tuple(map(Untrusted, part.people))
-        return cls(entry, source, slot, start, end, part.all_day, part.busy, part.rule, *words)
+        return cls(entry, source, slot, start, end, part.all_day, part.busy, part.local_rule, *words)
 
     @property
     def key(self) -> str:

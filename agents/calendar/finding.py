@@ -41,7 +41,7 @@ def find_events(action: FindEvents, ctx: Context, db: Connection) -> Outcome:
         text = f"The first {MAX_SHOWN} events{asked}. Name a shorter period to see the rest."
     elif which:
         text = f"Your {which} event{asked}:"
-    elif when:
+    elif when and not when.rrule:
         text = f"{counted(len(events), 'event')}{asked}:"
     else:
         text = "Coming up:" if events[-1].end >= now else "Nothing is coming up. The last one was:"

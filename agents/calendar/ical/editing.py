@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from copy import deepcopy
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, timedelta
 from email.utils import parseaddr
 from uuid import uuid4
 
 from agents.calendar.ical import reading, zones
 from agents.calendar.ical.reading import Stamp
-from agents.calendar.ical.recurrence import WEEKDAYS, join_rule, split_rule
+from agents.calendar.ical.recurrence import WEEKDAYS, Rule, join_rule, split_rule
 from agents.calendar.ical.syntax import Component, encode
 from dispatcher.sdk import Problem, fold
 
@@ -118,9 +118,8 @@ def move_series(calendar: Component, slot: datetime, to: Stamp, length: timedelt
             main.add(shifted(day.seen_from(old)).line(name))
     if "UNTIL" in rule:
         end = reading.last_start(text, old)
-        # A date as the end means that day's occurrence, whatever its hour.
-        end = datetime.combine(end, old.wall.time()) if end.time() == time.max else end
-        rule["UNTIL"] = _until(shifted(end))
+        last = max(Rule.parse(text, old.wall).between(end - timedelta(days=366), end), default=end)
+        rule["UNTIL"] = _until(shifted(last))
     if rule:
         main.set(f"RRULE:{join_rule(rule)}")
     _set_time(main, shifted(old.wall), length)

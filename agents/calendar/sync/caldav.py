@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from html import escape
 from urllib.parse import quote, unquote, urljoin, urlsplit
 from xml.etree.ElementTree import Element, ParseError
-from xml.sax.saxutils import escape
 
 from agents.calendar.sync.web import Web
 from dispatcher.sdk import Problem

@@ -46,7 +46,9 @@ async def test_undo_restores_each_change(rote):
         ("tomorrow from 2 to 2:30pm", "Friday", "Friday 12 March, 2:00 PM – 2:30 PM"),
         ("tomorrow from 2 to 2:30pm", "Friday 9am to 11am", "Friday 12 March, 9:00 AM – 11:00 AM"),
         ("tomorrow from 2 to 2:30pm", "next week", "Thursday 18 March, 2:00 PM – 2:30 PM"),
-        ("tomorrow at 7pm", "8", "Tomorrow, 8:00 PM – 9:00 PM"),
+        ("tomorrow from 2 to 2:30pm", "an hour later", "Tomorrow, 3:00 PM – 3:30 PM"),
+        ("tomorrow from 2 to 2:30pm", "Friday morning", "Friday 12 March, 9:00 AM – 9:30 AM"),
+        ("tomorrow at 7pm", "eight", "Tomorrow, 8:00 PM – 9:00 PM"),
         ("tomorrow at 7pm", "8am", "Tomorrow, 8:00 AM – 9:00 AM"),
         ("tomorrow at 10am", "9", "Tomorrow, 9:00 AM – 10:00 AM"),
         ("tomorrow", "Sunday", "Sunday 14 March, All day"),
@@ -90,6 +92,21 @@ async def test_it_with_a_day_means_that_days_occurrence(rote):
     assert "does not take place" in (await rote.do("calendar.removeEvent", title="it", when="March 23")).text
     await rote.do("calendar.removeEvent", title="it", when="March 22")
     assert await agenda(rote, "March 10 to March 28") == ["Monday 15 March, 6:00 PM – 7:00 PM: Yoga"]
+
+
+async def test_naming_some_of_a_series_days_does_not_remove_the_others(rote):
+    await add(rote, "Standup", "every weekday at 10am")
+    await add(rote, "Yoga", "every Tuesday at 6pm")
+    assert "other times" in (await rote.do("calendar.removeEvent", title="standup", when="on Tuesdays")).text
+    await rote.do("calendar.removeEvent", title="yoga", when="on Tuesdays")
+    assert len(await agenda(rote, "next week")) == 5
+
+
+async def test_a_series_ends_on_the_day_that_was_said(rote):
+    rote.clock.now = datetime(2027, 3, 10, 9, 15, tzinfo=ZoneInfo("America/Los_Angeles"))
+    assert "until 23 March 2027" in (await add(rote, "Class", "every Tuesday at 9pm until March 23")).text
+    await rote.do("calendar.moveEvent", title="class", to="Wednesday", all=True)
+    assert (await agenda(rote))[1:] == ["Wednesday 24 March, 9:00 PM – 10:00 PM: Class"]
 
 
 async def test_a_series_moves_to_another_weekday_or_pattern(rote):
@@ -149,6 +166,11 @@ async def test_participants_are_added_once_and_can_be_searched(rote):
     assert "already" in (await rote.do("calendar.addParticipants", title="it", participants=["Bo"])).text
     assert len(await agenda(rote, participants=["Bo"])) == 1
     assert await agenda(rote, participants=["Al"]) == []
+
+
+async def test_a_bare_hour_finds_an_event_in_either_half_of_the_day(rote):
+    await add(rote, "Dinner", "tomorrow at 9pm")
+    assert (await rote.do("calendar.removeEvent", when="tomorrow at 9")).text == "Removed “Dinner”."
 
 
 async def test_the_three_oclock_is_not_the_conference_around_it(rote, tmp_path):
