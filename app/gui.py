@@ -27,24 +27,31 @@ def run(profile: Profile, quick: bool) -> int:
     window = MainWindow(profile.folder)
     window.present()
     app.processEvents()
-    # Qt gives up the interpreter at every call, and by default waits 5 ms to get it back from a busy thread.
-    sys.setswitchinterval(0.0005)
+    tune_interpreter()
 
     with qasync.QEventLoop(app) as loop:
         asyncio.set_event_loop(loop)
-        window.closed.connect(loop.stop)
-        window.quit_requested.connect(loop.stop)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_DFL)
-        opened = AsyncExitStack()
-        starting = loop.create_task(_start(profile, window, opened))
-        loop.run_forever()
-        window.closed.disconnect()
+        leaving = asyncio.Event()
+        window.closed.connect(leaving.set)
+        window.quit_requested.connect(leaving.set)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would not see Ctrl+C while Qt waits.
+        # One run of the loop: between two, qasync would step tasks with no loop running.
+        started: bool = loop.run_until_complete(_live(profile, window, leaving))
+    return 0 if started else 1
+
+
+def tune_interpreter() -> None:
+    # Qt gives up the interpreter at every call, and by default waits 5 ms to get it back from a busy thread.
+    sys.setswitchinterval(0.0005)
+
+
+async def _live(profile: Profile, window: MainWindow, leaving: asyncio.Event) -> bool:
+    async with AsyncExitStack() as opened:
+        started = await _start(profile, window, opened)
+        await leaving.wait()
         window.save_state()
         window.hide()
-        started: bool = loop.run_until_complete(starting)
-        loop.run_until_complete(opened.aclose())
-    return 0 if started else 1
+    return started
 
 
 async def _start(profile: Profile, window: MainWindow, opened: AsyncExitStack) -> bool:

@@ -140,7 +140,7 @@ class Transcript(QScrollArea):
         elif self._more_before and bar.value() < near:
             self._loading.start(self._load_before())
 
-    def _show(self, turn: Turn) -> TurnView:
+    def _show(self, turn: Turn, afresh: bool = False) -> TurnView:
         view = self._view(turn.id)
         if view is None:
             view = TurnView(self._dispatcher, turn)
@@ -152,7 +152,7 @@ class Transcript(QScrollArea):
             self._arrange()
             view.show()
             self._trim()
-        elif view.turn != turn:
+        elif afresh or view.turn != turn:
             view.show_turn(turn)
         self._mark_outdated()
         return view
@@ -246,7 +246,7 @@ class Transcript(QScrollArea):
             self._live[turn.id] = turn
         new = not self.views or turn.id > self.views[-1].turn.id
         if self._view(turn.id) or (new and not self._more_after):
-            self._show(turn)
+            self._show(turn, afresh=turn.surface != "terminal")  # A terminal's turns are also re-announced.
         if new and turn.request and turn.surface == "window":
             self.show_end()
         self.changed.emit()

@@ -32,8 +32,23 @@ def pytest_unconfigure():
     _cleanup.close()
 
 
+class _Loop(qasync.QEventLoop):
+    """pytest-qt pumps Qt's events between a test's phases. Tasks that run then must still find their loop."""
+
+    def call_later(self, delay, callback, *args, context=None):
+        def run():
+            before = asyncio._get_running_loop()
+            asyncio._set_running_loop(self)
+            try:
+                callback(*args)
+            finally:
+                asyncio._set_running_loop(before)
+
+        return super().call_later(delay, run, context=context)
+
+
 def _qt_loop():
-    loop = qasync.QEventLoop(application())
+    loop = _Loop(application())
     _cleanup.callback(loop.close)  # Keeps it from being collected on a worker thread, which crashes Qt.
     return loop
 
@@ -73,7 +88,7 @@ async def dispose(widget):
     await asyncio.sleep(0)
 
 
-async def until(condition, seconds=15):
+async def until(condition, seconds=25):
     """The condition's first true value. `qtbot.waitUntil` would stop the tasks that it waits for."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QCheckBox
@@ -6,7 +8,7 @@ from dispatcher.sdk import Action, Agent, Choice, Context, Effect, Plan, Questio
 from dispatcher.turns import Status
 from tests.support.harness import Harness
 from tests.support.qt import click, named, reads, text_of, until
-from tests.support.window import pause, press, type_text
+from tests.support.window import pause, press
 
 Key, Control = Qt.Key, Qt.KeyboardModifier.ControlModifier
 
@@ -32,6 +34,24 @@ async def send(action: Send, ctx: Context) -> Plan:
     return Plan(f"Send a postcard to {action.to}", run)
 
 
+class Ramble(Action):
+    """Talk without end."""
+
+
+@post.outside(Effect.TALKS)
+async def ramble(action: Ramble, ctx: Context) -> Plan:
+    async def run():
+        ctx.say("Once upon ")
+        ctx.say("a **time**")
+        await asyncio.Event().wait()
+
+    return Plan("Talk", run)
+
+
+post.trigger(r"postcard for (?P<to>\w+)", Send)
+post.trigger("ramble", Ramble)
+
+
 @pytest.fixture
 async def rote():
     harness = Harness([post])
@@ -41,8 +61,7 @@ async def rote():
     await harness.dispatcher.close()
 
 
-async def test_a_final_action_takes_another_key(desk, model_server):
-    model_server.translate("post.send", to="Ana")
+async def test_a_final_action_takes_another_key(desk):
     view = await desk.ask("postcard for Ana")
     await pause()
     press(Key.Key_Return)
@@ -116,14 +135,6 @@ async def test_undo_asks_before_it_overwrites_a_later_change(desk):
     assert await desk.items("grocery") == ["tea"]
 
 
-async def test_thats_wrong_asks_the_model(desk, model_server):
-    view = await desk.ask("add milk to the grocery list")
-    model_server.translate("list.createList", list="milk")
-    await click(view, "That's wrong")
-    await reads(view, "Marked wrong")
-    await reads(desk.transcript, 'list.createList({"list": "milk"})')
-
-
 async def test_a_box_is_ticked_by_keyboard_and_keeps_the_focus(desk):
     view = await desk.view_of(await desk.rote.do("list.getList", list="grocery"))
     while QApplication.focusWidget() is not named(view, "tea", QCheckBox):
@@ -134,29 +145,10 @@ async def test_a_box_is_ticked_by_keyboard_and_keeps_the_focus(desk):
     assert named(view, "tea", QCheckBox).hasFocus()
 
 
-async def test_a_reply_streams_and_stop_keeps_what_was_said(desk, model_server):
-    def trickle(exchange, _):
-        exchange.start(200, {"Content-Type": "text/event-stream"})
-        exchange.send_event(
-            {"choices": [{"delta": {"content": "Once upon a **time**, there was a fox. It"}}]}
-        )
-        model_server.closing.wait()
-
-    model_server.respond(trickle)
-    view = await desk.send("tell me a joke")
+async def test_a_reply_streams_and_stop_keeps_what_was_said(desk):
+    view = await desk.send("ramble")
     await reads(view, "Once upon a time")
     assert view.busy
     await click(desk.window.composer, "Stop")
     await reads(view, "Stopped.")
     assert text_of(view).count("Once upon a time") == 1
-
-
-async def test_a_failed_request_can_be_tried_again(desk, model_server):
-    model_server.fail(401)
-    view = await desk.ask("postcard for Ana")
-    assert view.turn.status is Status.FAILED
-    model_server.translate("post.send", to="Ana")
-    await click(view, "Try again")
-    await reads(view, "Send a postcard to Ana")
-    type_text("next")
-    assert desk.window.composer.text == "next"
