@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from agents.clock.showing import thing
 from agents.clock.store import Entry, Kind, load
-from dispatcher.sdk import Context, Problem, Question, When, fold, in_zone, parse_when
+from dispatcher.sdk import Context, Problem, Question, When, fold, in_zone, parse_duration
 
 _FILLER = {"a", "an", "the", "my", "to", "about", "for", "of", "that", "timer", "alarm", "reminder"}
 _HALF_DAY = 12 * 60
@@ -29,7 +29,7 @@ class Search:
         if key := ctx.refer(self.kind, "chosen", self.chosen or self.words):
             return [entry for entry in found if str(entry.id) == key]
         if self.words:
-            found = _named(found, self.words, ctx.now)
+            found = _named(found, self.words)
         if self.when:
             found = [entry for entry in found if rings(entry, self.when, ctx.now)]
         if self.which == "last":
@@ -55,11 +55,11 @@ class Search:
         return f"You have no {self.kind}s{named}{timed}."
 
 
-def _named(entries: Sequence[Entry], words: str, now: datetime) -> list[Entry]:
+def _named(entries: Sequence[Entry], words: str) -> list[Entry]:
     """The same words win over some of them, and those over a near spelling."""
     wanted = _content(words)
     labels = [(entry, _content(entry.label)) for entry in entries]
-    if by_length := [e for e in entries if e.length and e.length == _seconds(words, now)]:
+    if by_length := [e for e in entries if e.length and e.length == _seconds(words)]:
         return by_length
     return (
         [entry for entry, label in labels if wanted and label == wanted]
@@ -68,14 +68,12 @@ def _named(entries: Sequence[Entry], words: str, now: datetime) -> list[Entry]:
     )
 
 
-def _seconds(words: str, now: datetime) -> float | None:
+def _seconds(words: str) -> int | None:
     """The length in "the 20 minute timer"."""
-    length = " ".join(word for word in words.split() if word.lower() not in ("the", "timer"))
     try:
-        shift = parse_when(f"{length} later", now).shift
+        return parse_duration(" ".join(w for w in words.split() if w.lower() not in ("the", "timer"))).seconds
     except ValueError:
         return None
-    return shift.total_seconds() if shift else None
 
 
 def _content(text: str) -> set[str]:

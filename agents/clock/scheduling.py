@@ -93,4 +93,6 @@ def advanced(entry: Entry, now: datetime) -> Entry | None:
     """The series from its first occurrence after now. None if there is none, or it is no series."""
     present = now.timestamp()
     start = next((t for t in entry.local_times() if in_zone(t, now.tzinfo).timestamp() > present), None)
-    return start and replace(entry, start=start, skipped=[t for t in entry.skipped if t > start.isoformat()])
+    if start is None:
+        return None
+    return replace(entry, start=start, skipped=[t for t in entry.skipped if t > start.isoformat()])

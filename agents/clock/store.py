@@ -1,6 +1,5 @@
 """All that is set to ring, and what has rung lately."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, tzinfo
@@ -117,8 +116,8 @@ def remove(db: Connection, entry: Entry) -> None:
 
 
 def unheard(ctx: Context) -> str:
-    """A sentence to add when nothing is there to ring. For local handlers, whose thread has no event loop."""
-    if asyncio.run(ctx.host.window_running()):
+    """A sentence to add when nothing is there to ring."""
+    if ctx.window_running:
         return ""
     return " Rote's window is not running, so it will not ring until you start it with: rote"
 

@@ -200,7 +200,10 @@ def between(start: Days, end: Days) -> Days | None:
         ends = end.near(today)
         pairs = ((p.first, next((e.last for e in ends if e.last >= p.last), None)) for p in start.near(today))
         # Of several starts that reach one end, only the nearest is meant.
-        return [Period(first, last) for last, first in {last: first for first, last in pairs if last}.items()]
+        nearest = {last: first for first, last in pairs if last}
+        if ends and not nearest and start.near(today):
+            raise Unreadable("ends before it starts.")
+        return [Period(first, last) for last, first in nearest.items()]
 
     return None if "range" in (start.extent, end.extent) else Days(near, "range", start.skips_today)
 

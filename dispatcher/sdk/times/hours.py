@@ -182,4 +182,6 @@ rule("PART", "bedtime", always(Part(21, 24, 22)), weak=True)
 for _zone, _names in _ZONES.items():
     rule("ZONE_NAME", _names.replace(" ", "|"), always(_zone), weak=True)
 rule("ZONE_NAME", "new york", always("America/New_York"), weak=True)
+# The database's signs are the other way round.
+rule("ZONE", "UTC_OFFSET", lambda text: f"Etc/GMT{-int(text[3:]):+}" if abs(int(text[3:])) <= 12 else None)
 rule("ZONE", "ZONE_NAME standard|daylight? time?", weak=True)

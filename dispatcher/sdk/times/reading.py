@@ -78,7 +78,7 @@ def _when(words: str, resolver: Resolver, zone: tzinfo | None) -> When:
         return in_zone(moment, resolver.zone).astimezone(zone).replace(tzinfo=None)
 
     sketch = resolver.sketch
-    found, rrule = Series(resolver).resolve() if repeats(sketch) else (resolver.stretch(), None)
+    found, rrule = Series(resolver).resolve(local) if repeats(sketch) else (resolver.stretch(), None)
     start, end, usual = Stretch(local(found.start), found.end and local(found.end), found.usual)
     if rrule and "BY" in rrule and day_of(start) != day_of(found.start):
         raise Unreadable("falls on other days here. Give it in your own time zone.")

@@ -66,7 +66,8 @@ class Resolver:
     def stretch(self) -> Stretch:
         sketch = self.sketch
         if "rolling" in sketch:
-            return Stretch(*sorted((self.now, moved(self.now, sketch["rolling"], self.zone))))
+            edge = moved(self.now, sketch["rolling"], self.zone)
+            return Stretch(min(self.now, edge), max(self.now, edge))
         if sketch.keys() <= {"length", "shift"}:
             return self._from_now()
         if "from_now" in sketch:

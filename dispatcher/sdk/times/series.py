@@ -1,5 +1,6 @@
 """Turns a phrase that repeats into its first occurrence and a recurrence rule."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import islice
@@ -38,7 +39,8 @@ class Series:
         if self._repeat.unit == "year" and "date" in sketch and sketch["date"].movable:
             raise Unreadable("falls on another date each year, which I cannot repeat.")
 
-    def resolve(self) -> tuple[Stretch, str]:
+    def resolve(self, local: Callable[[date], date]) -> tuple[Stretch, str]:
+        """`local` takes a time from the zone that the phrase names to the user's."""
         window = self._window()
         frequent = self._repeat.unit in ("minute", "hour")
         first, last = self._within_days(window) if frequent else self._by_days(window)
@@ -53,7 +55,7 @@ class Series:
                 raise Unreadable("has two ends.")
             parts.append(f"COUNT={count}")
         if last:
-            parts.append(f"UNTIL={last:%Y%m%dT%H%M%S}")
+            parts.append(f"UNTIL={local(last):%Y%m%dT%H%M%S}")
         return first, ";".join(parts)
 
     def _pattern(self) -> str:

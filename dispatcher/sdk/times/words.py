@@ -7,11 +7,13 @@ from typing import NamedTuple
 from dispatcher.sdk.times.describe import DAY_NAMES, MONTH_NAMES
 
 _TOKEN = re.compile(
-    r"""(?P<FULL_DATE>\d{1,4}(?P<mark>[/.-])\d\d?(?P=mark)\d{1,4}(?![\d:])(?:t(?=\d))?)
+    r"""\d{4}-\d\d-\d\dt[\d:.]{5,15}[+-]\d\d:?\d\d  # Kept whole, or its offset would read as a range.
+    |(?P<UTC_OFFSET>(?:utc|gmt)[+-]\d\d?(?![\d:]))
+    |(?P<FULL_DATE>\d{1,4}(?P<mark>[/.-])\d\d?(?P=mark)\d{1,4}(?![\d:]))
     |(?P<SLASHED>\d\d?/\d{1,4}(?!\d))
     |(?P<COLON>\d\d?:\d\d(?::\d\d)?(?!\d))
     |(?P<H_CLOCK>\d\d?h\d\d\b)
-    |(?P<suffix>(?<=\d)(?:a(?!\.?\ ?m\b)|h)\b)
+    |(?P<suffix>(?<=\d)(?:a(?!\.?\ ?m\b)|h)\b|(?<=\d)t(?=\d\d:))
     |(?P<ORDINAL>\d{1,3}(?:st|nd|rd|th)\b)
     |(?P<DECADE>(?:19|20)?\d0['’]?s\b)
     |(?P<DECIMAL>\d{0,9}(?<![a-z])\.\d{1,9}(?!\d))
