@@ -36,12 +36,15 @@ def find(db: Connection, words: str, limit: int | None = None) -> list[Contact]:
 
 
 def search(db: Connection, words: str | None, limit: int) -> tuple[list[Contact], int]:
-    """For looking someone up, so "Ana" finds Anabel too. Returns the first few, and how many there are."""
+    """For looking someone up, so "Ana" finds Anabel and ana@example.org too. The first few, and how many."""
     conditions: list[ColumnElement[bool]] | None = []
     if words and (is_relation(words) or as_address(words)):
         conditions = _best_match(db, words)
     elif words:
-        starts = [_has(_SPACED_NAMES, f" {word}") for word in fold(bare(words)).split()]
+        starts = [
+            _has(_SPACED_NAMES, f" {word}") | _has(contacts.c.addresses, f"|{word}")
+            for word in fold(bare(words)).split()
+        ]
         conditions = starts if count(db, *starts) else _best_match(db, words)
     return ([], 0) if conditions is None else (load(db, *conditions, limit=limit), count(db, *conditions))
 

@@ -33,6 +33,8 @@ _SEVERAL = ":::"
 
 def read_table(rows: Sequence[Sequence[str]]) -> tuple[list[Contact], list[str]]:
     """The contacts, and a note on each value that was left out."""
+    if not rows:
+        raise Problem("That file is empty.")
     start = next((n for n, row in enumerate(rows[:20]) if _is_header(_headings(row))), None)
     if start is None:
         raise Problem("I found no vCard, and no column headed “Name”, “First Name” or “E-mail Address”.")
@@ -50,7 +52,7 @@ def read_table(rows: Sequence[Sequence[str]]) -> tuple[list[Contact], list[str]]
                 notes.append(
                     f"A spreadsheet has rounded a phone number in entry {number}, so I left that out."
                 )
-            if contact := Contact.of(_names(cells), kept):
+            if any(map(str.isalnum, "".join(row))) and (contact := Contact.of(_names(cells), kept)):
                 contacts.append(contact)
     return contacts, notes
 

@@ -70,9 +70,9 @@ def read_vcards(text: str) -> tuple[list[Contact], list[str]]:
 def _unfolded(text: str) -> Iterator[str]:
     pieces: list[str] = []
     for line in re.split(r"\r*\n|\r", text):
-        soft_break = pieces and pieces[-1].endswith("=") and _QUOTED_PRINTABLE.match(pieces[0])
-        if soft_break and line.upper() != "END:VCARD":
-            pieces[-1:] = [pieces[-1][:-1], line]
+        soft_break = pieces and pieces[-1].rstrip().endswith("=") and _QUOTED_PRINTABLE.match(pieces[0])
+        if soft_break and line.strip().upper() != "END:VCARD":
+            pieces[-1:] = [pieces[-1].rstrip()[:-1], line]
         elif line.startswith((" ", "\t")) and pieces and pieces[0]:
             pieces.append(line[1:])
         else:

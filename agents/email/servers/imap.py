@@ -22,7 +22,7 @@ DEADLINE = 120.0
 _MAX_IDLE = 240.0
 
 # A request takes the connection out while it works, so no two share one and none waits for another.
-_idle: list[tuple[Login, "IMAPClient", float]] = []
+_idle: list[tuple[Login, Mailbox, float]] = []
 
 
 async def with_mailbox(login: Login, work: Callable[[Mailbox], T]) -> T:
@@ -43,7 +43,7 @@ async def check(login: Login) -> None:
 def disconnect() -> None:
     with suppress(IndexError):
         while True:
-            _close(_idle.pop()[1])
+            _close(_idle.pop()[1].client)
 
 
 def _run(login: Login, work: Callable[[Mailbox], T]) -> T:
@@ -65,7 +65,7 @@ def _run(login: Login, work: Callable[[Mailbox], T]) -> T:
     except (OSError, IMAPClientError) as error:
         raise network.failure(login.account.imap, error) from error
     disconnect()
-    _idle.append((login, mailbox.client, time.time()))
+    _idle.append((login, mailbox, time.time()))
     return result
 
 
@@ -73,13 +73,14 @@ def _resume(login: Login) -> Mailbox | None:
     from imapclient.exceptions import IMAPClientError
 
     try:
-        owner, client, since = _idle.pop()
+        owner, mailbox, since = _idle.pop()
     except IndexError:
         return None
     if owner == login and time.time() - since < _MAX_IDLE:
         with suppress(OSError, IMAPClientError):
-            return Mailbox(client)
-    _close(client)
+            mailbox.refresh()
+            return mailbox
+    _close(mailbox.client)
     return None
 
 

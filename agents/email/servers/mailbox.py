@@ -61,15 +61,26 @@ class Mailbox:
     def __init__(self, client: "IMAPClient") -> None:
         self.client = client
         client.normalise_times = False
-        status = client.select_folder(_INBOX, readonly=True)
-        self._validity, self._size = status[b"UIDVALIDITY"], status[b"EXISTS"]
+        self._examine()
+
+    def refresh(self) -> None:
+        """Take in new mail. Opening a big folder again costs more than searching it."""
+        if self._examining:
+            self.client.noop()
+        else:
+            self._examine()
+
+    def _examine(self) -> None:
+        self._validity = self.client.select_folder(_INBOX, readonly=True)[b"UIDVALIDITY"]
+        self._examining = True
 
     def search(self, query: Query, limit: int) -> Found:
         uids: list[int] = []
-        end, window = self._size, _FIRST_WINDOW if query.about else self._size
+        end = max(self.client.search(["UID", "*"]), default=0)
+        window = _FIRST_WINDOW if query.about else end
         while end > 0 and len(uids) <= limit:
             start = max(1, end - window + 1)
-            uids += self._matching([f"{start}:{end}", *query.criteria()], query.span)
+            uids += self._matching(["UID", f"{start}:{end}", *query.criteria()], query.span)
             end, window = start - 1, window * 10
         mails = self._fetch(uids[:limit], f"BODY.PEEK[HEADER.FIELDS ({' '.join(HEADERS)})]")
         return Found(sorted(mails, key=lambda mail: mail.at, reverse=True), None if end else len(uids))
@@ -81,12 +92,14 @@ class Mailbox:
         raise Problem("That email is no longer in the inbox.")
 
     def flag(self, key: str, flag: str) -> None:
-        self.client.select_folder(_INBOX)
+        self._examining = False
+        self._validity = self.client.select_folder(_INBOX)[b"UIDVALIDITY"]
         self.client.add_flags([self._uid(key)], [flag], silent=True)
 
     def file_as_sent(self, message: bytes, message_id: str) -> None:
         """Put a copy in the Sent folder, if there is one and the server has not done so itself."""
         if folder := self.client.find_special_folder(rb"\Sent"):
+            self._examining = False
             self.client.select_folder(folder, readonly=True)
             if not self.client.search(["HEADER", "Message-ID", message_id]):
                 self.client.append(folder, message, [rb"\Seen"])
@@ -103,7 +116,10 @@ class Mailbox:
         # A server compares whole days in a zone of its own, so mail near either end is checked here.
         first, last = (moment.astimezone(UTC).date() for moment in span)
         uids = self._newest_first([*criteria, "SINCE", first - _DAY, "BEFORE", last + 2 * _DAY])
-        inside = self.client.search(["SINCE", first + 2 * _DAY, "BEFORE", last - _DAY]) if uids else []
+        if not uids:
+            return []
+        among = f"{min(uids)}:{max(uids)}"
+        inside = self.client.search(["UID", among, "SINCE", first + 2 * _DAY, "BEFORE", last - _DAY])
         near = self.client.fetch(list(set(uids) - set(inside)), ["INTERNALDATE"])
         outside = {uid for uid, data in near.items() if not span[0] <= data[b"INTERNALDATE"] < span[1]}
         return [uid for uid in uids if uid not in outside]

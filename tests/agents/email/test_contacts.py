@@ -22,6 +22,11 @@ async def test_add_find_and_undo(rote):
     assert "No contact matches" in (await rote.do("email.findContact", name="%")).text
 
 
+async def test_a_contact_is_found_by_the_start_of_an_address(rote):
+    await add(rote, "The Plumber", "henrik@example.org")
+    assert "The Plumber" in (await rote.do("email.findContact", name="henrik")).text
+
+
 async def test_a_missing_or_bad_address_is_asked_for(rote):
     for address in (None, "bo at example"):
         turn = await rote.propose("email.addContact", name="Bo", address=address)

@@ -84,6 +84,11 @@ def test_every_format_gives_the_same_person(tmp_path, text, newline, encoding):
     }
 
 
+def test_spaces_after_a_soft_line_break_change_nothing(tmp_path):
+    [contact], _ = read(tmp_path, VCARD_21.replace("\n", "  \n"))
+    assert contact.name.reveal() == "Zoë Müller"
+
+
 def test_outlook_csv_below_a_title(tmp_path):
     [contact], _ = read(tmp_path, "My contacts\n\n" + OUTLOOK, "cp1252")
     assert contact.name.reveal() == "Zoë K. Müller"

@@ -90,10 +90,11 @@ async def test_a_silent_server_times_out_and_holds_up_nothing(rote, mail, monkey
 
 async def test_the_connection_is_kept_and_replaced_when_it_drops(rote, inbox):
     [(_, first, _)] = imap._idle
-    await rote.do("email.findEmails")
+    inbox.receive(compose(subject="Fresh"))
+    assert "Fresh" in (await rote.do("email.findEmails")).text
     assert imap._idle[0][1] is first
-    first.socket().shutdown(socket.SHUT_RDWR)
-    assert (await rote.do("email.findEmails")).text == "No emails."
+    first.client.socket().shutdown(socket.SHUT_RDWR)
+    assert (await rote.do("email.findEmails")).text.startswith("1 email.")
 
 
 async def test_a_preset_asks_only_for_a_name_and_an_app_password(rote):
