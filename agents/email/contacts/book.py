@@ -41,7 +41,7 @@ def search(db: Connection, words: str | None, limit: int) -> tuple[list[Contact]
     if words and (is_relation(words) or as_address(words)):
         conditions = _best_match(db, words)
     elif words:
-        starts = [
+        starts: list[ColumnElement[bool]] = [
             _has(_SPACED_NAMES, f" {word}") | _has(contacts.c.addresses, f"|{word}")
             for word in fold(bare(words)).split()
         ]
