@@ -39,6 +39,8 @@ def _is_meant(tokens: list[Token], chart: list[Cell], start: int, end: int) -> b
     phrase, following = phrases[end], [token.word for token in tokens[end : end + 3]]
     if not is_complete(phrase.value):
         return False
+    if "MONTH" in chart[start] and start and tokens[start - 1].word == "my":
+        return True
     if not following or not following[0].isalpha():
         # With nothing after them, "for 6" and "sat" are times as well.
         lone_weekday = "WEEKDAY" in chart[start] and not (start and tokens[start - 1].word in ("the", "a"))

@@ -17,6 +17,7 @@ from dispatcher.sdk.times.words import tokenize
         ("call April at 5", ["at 5"]),
         ("tomorrow 5 people are coming", ["tomorrow"]),
         ("meet at 221 Baker Street at noon", ["at noon"]),
+        ("show my June agenda", ["June"]),
         ("may I add 2 eggs", []),
         ("play 80s music", []),
         ("play here comes the sun", []),
