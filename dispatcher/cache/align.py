@@ -7,11 +7,10 @@ from pydantic import JsonValue
 
 from dispatcher.cache.example import Example, Span
 from dispatcher.cache.tokens import words
-from dispatcher.cache.values import Specs, kind_of, leaves, number_in
+from dispatcher.cache.values import LONGEST_NUMBER, Specs, is_bare_number, kind_of, leaves, number_in
 from dispatcher.sdk.actions import Call
 from dispatcher.sdk.schema import Kind
 
-_LONGEST_NUMBER = 5
 _MOST_PIECES = 3
 
 
@@ -87,9 +86,9 @@ class _Sentence:
         wanted = number_in(value) if isinstance(value, str) else value
         start = 0
         while start < len(self._tokens):
-            for end in range(min(start + _LONGEST_NUMBER, len(self._tokens)), start, -1):
-                number = number_in(self._request[slice(*self._place(range(start, end)))])
-                if number is not None:
+            for end in range(min(start + LONGEST_NUMBER, len(self._tokens)), start, -1):
+                text = self._request[slice(*self._place(range(start, end)))]
+                if is_bare_number(text) and (number := number_in(text)) is not None:
                     if wanted in (number, -abs(number)):
                         yield range(start, end)
                     start = end - 1

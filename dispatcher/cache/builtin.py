@@ -3,9 +3,10 @@
 import hashlib
 import logging
 import pickle
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,14 +21,37 @@ T = TypeVar("T")
 
 _FILES_KEPT = 12
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("rote.cache")
+
+
+def _code_version() -> str:
+    """A pickle is of no use to other code than that which wrote it. A bundle has no sources, only itself."""
+    folders = (Path(module).parent for module in (__file__, times.__file__))
+    sources = sorted(path for folder in folders for path in folder.glob("*.py"))
+    code = b"".join(map(Path.read_bytes, sources)) or str(Path(sys.executable).stat().st_mtime_ns).encode()
+    return hashlib.sha256(code).hexdigest()[:8]
+
+
+# Taken on import: an upgrade may replace the files under a running program.
+_CODE = _code_version()
+
+
+def parse_all(phrases: Mapping[str, str], specs: Specs) -> list[Example]:
+    """A mistake in one agent's phrases is logged, and costs no other agent its own."""
+    examples: list[Example] = []
+    for agent, text in phrases.items():
+        try:
+            examples += parse_phrases(agent, text, specs)
+        except MarkupError as error:
+            log.warning("%s", error)
+    return examples
 
 
 class BuiltIn:
     """All of it blocks."""
 
     def __init__(self, specs: Specs, phrases: Mapping[str, str]) -> None:
-        self._specs, self._phrases = specs, dict(sorted(phrases.items()))
+        self._specs, self._phrases = dict(specs), dict(sorted(phrases.items()))
         self._folder = cache_folder() / "phrases"
 
     @cached_property
@@ -45,22 +69,13 @@ class BuiltIn:
         return {agent: sample_values(text) for agent, text in self._phrases.items()}
 
     def examples(self) -> list[Example]:
-        return self._kept("examples", self._parse)
+        return self._kept("examples", lambda: parse_all(self._phrases, self._specs))
 
-    def index(self) -> Index:
+    def index(self, specs: Specs) -> Index:
         """A new copy each time, for a store's own examples to be added to."""
         index = self._kept("index", self._build_index)
-        index.specs = self._specs
+        index.specs = specs
         return index
-
-    def _parse(self) -> list[Example]:
-        examples: list[Example] = []
-        for agent, text in self._phrases.items():
-            try:
-                examples += parse_phrases(agent, text, self._specs)
-            except MarkupError as error:
-                log.warning("%s", error)
-        return examples
 
     def _build_index(self) -> Index:
         index = Index(self._specs)
@@ -75,7 +90,7 @@ class BuiltIn:
 
     def _kept(self, name: str, build: Callable[[], T]) -> T:
         """Processes that meet here each build the same thing, and each writes it whole."""
-        path = self._folder / f"{name}-{self.key}-{_code_version()}.pickle"
+        path = self._folder / f"{name}-{self.key}-{_CODE}.pickle"
         with suppress(Exception):  # A damaged pickle can raise anything.
             kept: T = pickle.loads(path.read_bytes())
             return kept
@@ -86,10 +101,3 @@ class BuiltIn:
             for old in sorted(self._folder.glob("*.pickle"), key=lambda p: p.stat().st_mtime)[:-_FILES_KEPT]:
                 old.unlink()
         return built
-
-
-@cache
-def _code_version() -> str:
-    folders = (Path(module).parent for module in (__file__, times.__file__))
-    sources = sorted(path for folder in folders for path in folder.glob("*.py*"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:8]

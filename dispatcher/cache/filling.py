@@ -156,6 +156,8 @@ class Filling:
         sentence = self._sentence
         if end > sentence.end or (end == sentence.end and not sentence.may_drop_from(end)):
             return Doubt.QUALIFIER
+        if sentence.symbols[start] == "a":
+            return Doubt.GENERAL
         roles = {other for slot in self._frame.slots for _, other in slot.targets}
         for other in list(self._seen.habits[action]):
             known_there = self._is_known if other in roles else self._is_named
@@ -163,4 +165,5 @@ class Filling:
                 return Doubt.SWAPPED
         parameter = declared(self._specs, action, path)
         is_name = bool(parameter and parameter.known)
-        return self._seen.doubt(action, path, text, is_name=is_name, opens=start == sentence.start)
+        opens, thin = start == sentence.start, self.literals < 2
+        return self._seen.doubt(action, path, text, is_name=is_name, opens=opens, thin=thin)

@@ -23,6 +23,7 @@ LONGEST_REQUEST = 600
 MOST_WORDS = 100
 _CLEAR_LEAD = 3
 _MOST_SPLITS = 3
+_MOST_CANDIDATES = 10
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Candidate:
             self.doubt is Doubt.DISOWNED,
             self.free,
             bool(self.doubt),
+            self.against * _CLEAR_LEAD > self.support,
             -self.literals,
             -self.named,
             -self.corrected,
@@ -101,8 +103,11 @@ class Index:
         self._taught: dict[str, Record] = {}
         self._corrections = 0
 
-    def add(self, example: Example) -> Construction | None:
-        """Learn from any example. A disowned one counts against the rule that would give it."""
+    def add(self, example: Example, *, vouched: bool = False) -> Construction | None:
+        """Learn from any example. A disowned one counts against the rule that would give it.
+
+        A phrase that is `vouched` for counts as taught, for no judge has learned it.
+        """
         if len(example.request) > LONGEST_REQUEST:
             return None
         example = aligned(example, self.specs)
@@ -116,8 +121,8 @@ class Index:
         record.support += 1
         if construction.wording not in record.wordings:
             record.wordings.append(construction.wording)
+        record.taught += taught or vouched
         if taught:
-            record.taught += 1
             self._taught[request_key(example.request)] = record
         if corrects or example.verdict is Verdict.EDITED:
             self._corrections += 1
@@ -192,13 +197,12 @@ class Index:
         if len(found) < 2:
             return found
         distinct: dict[str, Candidate] = {}
-        for candidate in found:
+        for candidate in found[:_MOST_CANDIDATES]:
             distinct.setdefault(meaning(candidate.calls), candidate)
         best, *rest = distinct.values()
         rivals = [c for c in rest if c.rank == best.rank and c.support * _CLEAR_LEAD > best.support]
         if rivals and not best.doubt:
-            tied = len(rivals) + 1
-            return [replace(c, doubt=Doubt.AMBIGUOUS) for c in (best, *rivals)] + rest[tied - 1 :]
+            return [replace(c, doubt=Doubt.AMBIGUOUS) for c in (best, *rivals)] + rest[len(rivals) :]
         return [best, *rest]
 
     def _candidates(

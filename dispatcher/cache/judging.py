@@ -37,7 +37,10 @@ class Judging:
 
     async def _train_built_in(self) -> None:
         phrases = await asyncio.to_thread(self._built_in.examples)
-        self._loaded.cache.judge = await self._loaded.judges.train_built_in(phrases, self._built_in.samples)
+        if phrases:
+            self._loaded.cache.judge = await self._loaded.judges.train_built_in(
+                phrases, self._built_in.samples
+            )
 
     async def _train_store(self) -> None:
         await asyncio.sleep(QUIET_SECONDS)

@@ -12,7 +12,6 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from dispatcher.cache.builtin import BuiltIn
-from dispatcher.cache.cache import Cache
 from dispatcher.cache.completion import complete
 from dispatcher.cache.example import Example, Match, Verdict
 from dispatcher.cache.explainers.backlog import Backlog
@@ -23,6 +22,7 @@ from dispatcher.cache.judging import Judging
 from dispatcher.cache.loaded import ConstructionInfo, Loaded
 from dispatcher.cache.store_file import Saved
 from dispatcher.cache.stores import News, Position, Store
+from dispatcher.cache.strangers import Shortlist
 from dispatcher.cache.values import Specs
 from dispatcher.models.install import embedding_folder
 from dispatcher.models.service import Models
@@ -35,7 +35,7 @@ __all__ = ["ConstructionInfo", "Learner"]
 
 T = TypeVar("T")
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("rote.cache")
 
 
 class Learner:
@@ -53,6 +53,7 @@ class Learner:
         self._built_in = BuiltIn(specs, phrases)
         self._judging: Judging | None = None
         self._settings = SessionSettings()
+        self._extra: Mapping[str, str] = {}
         self._loaded: Loaded | None = None
         self._reading = asyncio.Lock()
         # The cache is not thread-safe, and too slow for the event loop: it has one thread to itself.
@@ -72,6 +73,12 @@ class Learner:
         if self._warming is None or self._warming.done():
             self._warming = asyncio.create_task(self._warm())
         self._backlog.resume(self.require_store() if settings.store and settings.bot else None)
+
+    async def extend(self, phrases: Mapping[str, str]) -> None:
+        """Take in the actions that have come or gone since the start, with all such agents' phrases."""
+        async with self._reading:
+            if phrases != self._extra or (self._loaded and self._loaded.index.specs != self._specs):
+                self._extra, self._loaded = dict(phrases), None
 
     async def close(self) -> None:
         await self._backlog.close()
@@ -99,9 +106,9 @@ class Learner:
         """Only a request that no construction answers waits for the judge's first training."""
         if self._settings.store is None:
             return None
-        cache = (self._loaded or await self._current()).cache
-        had_judge = cache.judge is not None
-        match = await self._run(lambda: cache.lookup(request, allowed, names))
+        loaded = self._loaded or await self._current()
+        had_judge = loaded.cache.judge is not None
+        match = await self._run(lambda: loaded.lookup(request, allowed, names))
         if match or had_judge:
             return match
         judged = await self._judged()
@@ -110,14 +117,12 @@ class Learner:
     async def guesses(
         self, request: str, allowed: Container[str], names: Names, count: int = 8
     ) -> list[Match]:
-        cache = await self._judged()
-        return await self._run(lambda: cache.guesses(request, allowed, names, count))
+        loaded = await self._judged()
+        return await self._run(lambda: loaded.cache.guesses(request, allowed, names, count))
 
-    async def shortlist(
-        self, request: str, allowed: Container[str], names: Names, count: int
-    ) -> list[tuple[str, float, list[Example]]]:
-        cache = await self._judged()
-        return await self._run(lambda: cache.shortlist(request, allowed, names, count))
+    async def shortlist(self, request: str, allowed: Container[str], names: Names, count: int) -> Shortlist:
+        loaded = await self._judged()
+        return await self._run(lambda: loaded.shortlist(request, allowed, names, count))
 
     async def complete(self, prefix: str, allowed: Container[str], names: Names) -> list[str]:
         if self._settings.store is None:
@@ -222,7 +227,8 @@ class Learner:
             else:
                 news = await self._database.read(lambda db: Store(name).news(db, since))
             if loaded is None or news.afresh:
-                loaded = await self._run(lambda: Loaded(self._built_in, self._specs, news, self._judge_file))
+                specs, file = dict(self._specs), self._judge_file
+                loaded = await self._run(lambda: Loaded(self._built_in, specs, self._extra, news, file))
                 former, self._loaded, self._judging = self._judging, loaded, Judging(self._built_in, loaded)
                 if former:
                     await former.close()
@@ -233,14 +239,13 @@ class Learner:
                 self._judging.keep_up()
             return loaded
 
-    async def _judged(self) -> Cache:
-        loaded = self._loaded or await self._current()
-        while judging := self._judging:
-            await judging.ready()
-            loaded = await self._current() if judging is not self._judging or not self._loaded else loaded
-            if judging is self._judging:  # or else the store was read afresh meanwhile
-                break
-        return loaded.cache
+    async def _judged(self) -> Loaded:
+        while True:
+            loaded = self._loaded or await self._current()
+            if self._judging:
+                await self._judging.ready()
+            if loaded is self._loaded:  # or else the store was read afresh meanwhile
+                return loaded
 
     async def _warm(self) -> None:
         try:

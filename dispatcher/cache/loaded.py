@@ -1,21 +1,24 @@
 """A store in memory: its examples on top of the agents' phrases. All of it blocks."""
 
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dispatcher.cache.align import aligned
-from dispatcher.cache.builtin import BuiltIn
+from dispatcher.cache.builtin import BuiltIn, parse_all
 from dispatcher.cache.cache import Cache
 from dispatcher.cache.construction import construction_id
 from dispatcher.cache.embedding import load_encoder
-from dispatcher.cache.example import Example, Verdict
+from dispatcher.cache.example import Example, Match, Verdict
 from dispatcher.cache.index import Record
 from dispatcher.cache.judge.files import Judges
 from dispatcher.cache.recall import Recall
 from dispatcher.cache.stores import News, Position
+from dispatcher.cache.strangers import Shortlist, Strangers
 from dispatcher.cache.tokens import request_key
 from dispatcher.cache.values import Specs, fault, meaning
 from dispatcher.models.install import embedding_folder
+from dispatcher.sdk.schema import Names
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,15 @@ class ConstructionInfo:
 
 
 class Loaded:
-    def __init__(self, built_in: BuiltIn, specs: Specs, whole: News, judge_file: Path) -> None:
+    def __init__(
+        self, built_in: BuiltIn, specs: Specs, extra: Mapping[str, str], whole: News, judge_file: Path
+    ) -> None:
+        """`extra` holds the phrases of the actions that came at run time."""
         self._specs, self.judge_file = specs, judge_file
         self.embedding = embedding_folder()
         encoder = load_encoder(self.embedding)
-        self.cache, self.judges = (
-            Cache(specs, built_in.index(), encoder),
-            Judges(built_in.key, specs, encoder),
-        )
+        self.cache = Cache(specs, built_in.index(specs), encoder)
+        self.judges = Judges(built_in.key, specs, encoder)
         self.index, self.recall, self.position = self.cache.index, Recall(), Position()
         self.index.deletions = set(whole.deleted)
         self.examples: dict[int, Example] = {}
@@ -61,6 +65,13 @@ class Loaded:
             gone = (phrase for phrase in built_in.examples() if self.index.deleted(phrase))
             # For the judge alone, which has learned them and must unlearn them.
             self.cache.examples += [replace(phrase, verdict=Verdict.DISOWNED) for phrase in gone]
+        met = {
+            action for record in self.index.records.values() for action in record.construction.frame.actions
+        }
+        self.strangers = Strangers(specs, (name for name in specs if name not in met), encoder)
+        for phrase in parse_all(extra, specs):
+            self.index.add(phrase, vouched=True)
+            self.strangers.see(phrase)
         self.absorb(whole)
         self.cache.judge = self.judges.load(self.cache.examples, judge_file)
 
@@ -71,9 +82,26 @@ class Loaded:
                 self.examples[number] = aligned(example, self._specs)
                 self.cache.learn(self.examples[number])
                 self.recall.add(example)
+                self.strangers.see(self.examples[number])
         for confidence, right in news.verdicts if news.position.verdict > self.position.verdict else ():
             self.cache.record(confidence, right)
         self.position = news.position
+
+    def lookup(self, request: str, allowed: Container[str], names: Names) -> Match | None:
+        """The judge's word does not count where an action that it has never met fits better."""
+        match = self.cache.lookup(request, allowed, names)
+        if match is None or match.verbatim or not self.strangers.any_of(allowed):
+            return match
+        action = match.calls[0].action
+        if match.confidence < 1 or self._specs[action].fallback:
+            best = self.shortlist(request, allowed, names, 1)[0][0]
+            return None if best != action and self.strangers.any_of({best}) else match
+        return match
+
+    def shortlist(self, request: str, allowed: Container[str], names: Names, count: int) -> Shortlist:
+        return self.strangers.among(
+            self.cache.shortlist(request, allowed, names, count), request, allowed, count
+        )
 
     def behind(self, construction: str) -> list[int]:
         """The rows of the examples that taught a construction."""

@@ -4,16 +4,17 @@ from collections.abc import Callable
 
 from dispatcher.cache.construction import TIME_LEADS
 from dispatcher.cache.tokens import words
+from dispatcher.cache.values import is_bare_number
 from dispatcher.cache.wording import ARTICLES, after_openers, before_closers, symbols
 from dispatcher.sdk.schema import Kind
-from dispatcher.sdk.times import is_duration, is_number, is_when
+from dispatcher.sdk.times import is_duration, is_when
 
 READERS: dict[Kind, Callable[[str], bool]] = {
     Kind.WHEN: is_when,
     Kind.DURATION: is_duration,
-    Kind.NUMBER: is_number,
+    Kind.NUMBER: is_bare_number,
 }
-_PAIRS = ("()", "“”", '""')
+_PAIRS = (("(", ")"), ("“", "”"), ('"', '"'))
 
 
 class Sentence:

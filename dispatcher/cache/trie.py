@@ -15,7 +15,8 @@ Part = Kind | Collection[str]
 _SAME_EDGE = {Kind.TEXTS: Kind.TEXT, Kind.FLAG: Kind.CHOICE}
 _LONGEST = {Kind.WHEN: 16, Kind.DURATION: 10, Kind.NUMBER: 6, Kind.CHOICE: 2}
 _BUDGET = 8000
-_COST_OF_PARSING = 20
+"""Steps that one request may take, which bounds the time whatever the request."""
+_COST_OF_PARSING_A_WORD = 6
 _COST_OF_FINDING = 20
 
 
@@ -105,6 +106,6 @@ class _Walk(Generic[T]):
         if kind not in READERS:
             return bool(self.sentence.symbols[end - 1]) or end > self.sentence.end
         if (key := (kind, start, end)) not in self._typed:
-            self.budget -= _COST_OF_PARSING
+            self.budget -= _COST_OF_PARSING_A_WORD * (end - start)
             self._typed[key] = self.sentence.typed_start(*key) is not None
         return self._typed[key]

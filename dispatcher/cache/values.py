@@ -3,19 +3,24 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from pydantic import JsonValue
 
 from dispatcher.cache.tokens import words
+from dispatcher.cache.wording import CONNECTIVES, JOINERS
 from dispatcher.sdk.actions import Call
 from dispatcher.sdk.schema import ActionSpec, InvalidCall, Kind, Parameter, Reading
 from dispatcher.sdk.times import is_number, parse_number
 
 Specs = Mapping[str, ActionSpec]
 
+LONGEST_NUMBER = 5
+"""In words."""
 # "For 5 minutes" and "5 minutes" are one value, and so are "the grocery" and "grocery".
 _LEADING = frozenset({"a", "an", "the", "my", "at", "on", "for"})
+_PREPOSITIONS = CONNECTIVES - JOINERS
 
 
 def leaves(value: JsonValue, path: str = "") -> Iterator[tuple[str, JsonValue]]:
@@ -88,6 +93,11 @@ def fault(calls: Sequence[Call], specs: Specs) -> str | None:
     return None
 
 
+def is_bare_number(text: str) -> bool:
+    """Without a "to" or "by", which belong to the phrasing: they tell a level from a change."""
+    return is_number(text) and not any(token.text in _PREPOSITIONS for token in words(text))
+
+
 def number_in(text: str) -> int | float | None:
     with suppress(ValueError):
         if is_number(text):
@@ -106,11 +116,14 @@ def meaning(calls: Sequence[Call]) -> str:
 def _gist(value: JsonValue) -> str:
     if isinstance(value, list):
         return "|".join(map(_gist, value))
-    if not isinstance(value, str):
-        return str(value)
-    if (number := number_in(value)) is not None:
-        return str(number)
+    return _gist_of_text(value) if isinstance(value, str) else str(value)
+
+
+@lru_cache(maxsize=4096)
+def _gist_of_text(value: str) -> str:
     said = [token.text for token in words(value)]
+    if len(said) <= LONGEST_NUMBER and (number := number_in(value)) is not None:
+        return str(number)
     while len(said) > 1 and said[0] in _LEADING:
         del said[0]
     return " ".join(said) or value

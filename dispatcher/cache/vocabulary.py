@@ -59,6 +59,8 @@ class Vocabulary:
         self.habits: defaultdict[str, defaultdict[str, Habits]] = defaultdict(_habits_by_path)
         """By action, then by parameter."""
         self._literals: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._anywhere: Counter[str] = Counter()
+        self._verbs: set[str] = set()
         self._timed: set[str] = set()
 
     def see_values(self, example: Example) -> None:
@@ -68,23 +70,29 @@ class Vocabulary:
 
     def see_construction(self, construction: Construction) -> None:
         actions = construction.frame.actions
+        self._verbs.update(construction.gaps[0].split()[:1] if actions else ())
+        said = set(construction.wording.split())
         for action in actions:
-            self._literals[action].update(set(construction.wording.split()))
+            self._literals[action].update(said)
+        self._anywhere.update(said if construction.frame.slots else ())
         for slot in construction.frame.slots:
             for call, path in slot.targets:
                 self.habits[actions[call]][path].articles += slot.bare
                 if slot.kind in (Kind.WHEN, Kind.DURATION):
                     self._timed.add(actions[call])
 
-    def doubt(self, action: str, path: str, value: str, *, is_name: bool, opens: bool) -> Doubt:
-        """Why an unknown value may not be one. `opens`: nothing stands before it in the request."""
+    def doubt(self, action: str, path: str, value: str, *, is_name: bool, opens: bool, thin: bool) -> Doubt:
+        """Why an unknown value may not be one.
+
+        `opens`: nothing stands before it in the request. `thin`: a single word anchors the construction.
+        """
         habits, said = self.habits[action][path], [token.text for token in words(value)]
         prose = habits.is_prose and not is_name
         if not NEGATIONS.isdisjoint(said) and (opens or not prose):
             return Doubt.NEGATION
-        if FUNCTION_WORDS.issuperset(said):
+        if FUNCTION_WORDS.issuperset(said) or said[0] in CONNECTIVES or (opens and said[0] in self._verbs):
             return Doubt.QUALIFIER
-        if not prose and any(self._is_phrasing(word, action, habits) for word in said):
+        if not prose and any(self._is_phrasing(word, action, habits, thin) for word in said):
             return Doubt.QUALIFIER
         if action in self._timed:
             swallowed = bool(find_times(value))
@@ -92,11 +100,13 @@ class Vocabulary:
             swallowed = not prose and len(said) > 1 and any(start for start, _ in find_times(value))
         return Doubt.QUALIFIER if swallowed else Doubt.NONE
 
-    def _is_phrasing(self, word: str, action: str, habits: Habits) -> bool:
+    def _is_phrasing(self, word: str, action: str, habits: Habits, thin: bool) -> bool:
         """Whether the word belongs to the sentence around a name, rather than to the name."""
         as_literal = self._literals[action][word]
         if word in CONNECTIVES or word in POINTERS or word in FILLERS:
             return as_literal > 0 or word not in habits.words
+        if thin:  # One verb says little: "open calendar" is not for "open <sender>".
+            as_literal = self._anywhere[word]
         return as_literal >= _COMMON_LITERAL and word not in habits.words and word not in FUNCTION_WORDS
 
 

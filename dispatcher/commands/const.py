@@ -216,6 +216,6 @@ async def wildcard(dispatcher: Dispatcher, on: bool) -> Answer:
 
 @commands.add("const delete")
 async def delete(dispatcher: Dispatcher, id: str) -> Answer:
-    """Delete a construction, built-in or not, and the examples that taught it. It stays deleted in this store."""
+    """Delete a construction, built-in or not, with the examples that taught it. It stays deleted here."""
     deleted = await dispatcher.learner.delete(id.lower())
     return f"Deleted {deleted.id}: {deleted.text}"

@@ -116,7 +116,8 @@ def _calls(text: str) -> Iterator[Call]:
     while position < len(text):
         if not (opening := _CALL.match(text, position)):
             raise Problem(f"I did not expect “{text[position:]}”. {_USAGE}")
-        parameters, position = {}, opening.end()
+        parameters: object = {}
+        position = opening.end()
         if not text.startswith(")", position):
             try:
                 parameters, position = json.JSONDecoder().raw_decode(text, position)

@@ -19,7 +19,7 @@ RESUME_SECONDS = 15.0
 
 Change = Callable[[Store, Callable[[Connection], None]], Awaitable[None]]
 
-log = logging.getLogger(__name__)
+log = logging.getLogger("rote.cache")
 
 
 class Backlog:
