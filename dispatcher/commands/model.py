@@ -1,10 +1,12 @@
 """Choosing and installing the language model."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from dispatcher.core import Dispatcher
 from dispatcher.events import StateChanged
 from dispatcher.models.catalogue import catalogue, full_name
+from dispatcher.models.connections import Chosen
 from dispatcher.models.endpoint import Endpoint
 from dispatcher.sdk import Answer, Button, Form, FormField, Problem, Rest, Result
 from dispatcher.sdk.commands import Commands
@@ -16,6 +18,10 @@ _KEY_NOTE = "The key is kept in the system keyring, and is sent only to this ser
 
 async def _known_models(dispatcher: Dispatcher) -> Sequence[str]:
     return list(catalogue()["language"])
+
+
+async def _server_names(dispatcher: Dispatcher) -> Sequence[str]:
+    return list(dispatcher.models.servers)
 
 
 async def _status(dispatcher: Dispatcher, advice: str = "") -> Result:
@@ -38,23 +44,24 @@ async def _ask_key(dispatcher: Dispatcher, endpoint: Endpoint) -> str:
     return (await dispatcher.host.fill(form) or {}).get("key", "").strip()
 
 
+async def _offer_key(dispatcher: Dispatcher, endpoint: Endpoint) -> str:
+    """Ask for a key if this server is likely to need one. Returns advice to show."""
+    models = dispatcher.models
+    if endpoint.is_local or await models.connections.key(endpoint, models.default):
+        return ""
+    with suppress(Problem):  # A script has nowhere to ask.
+        if key := await _ask_key(dispatcher, endpoint):
+            return await models.connections.keep_key(endpoint, key)
+    return "It has no key. If it needs one, use “@config model key”."
+
+
 @commands.add("config model")
 async def choose_server(dispatcher: Dispatcher, url: str | None = None, name: str | None = None) -> Answer:
     """Use the model NAME on an OpenAI-compatible server. Bare, show the model in use."""
     if url is None:
         return await _status(dispatcher)
-    endpoint = Endpoint.parse(url)
-    advice = await dispatcher.models.use_server(url, name or "")
-    if not endpoint.is_local and not await dispatcher.models.key_for(endpoint):
-        try:
-            key = await _ask_key(dispatcher, endpoint)
-        except Problem:  # A script has nowhere to ask.
-            key = ""
-        if key:
-            advice = await dispatcher.models.use_server(url, name or "", key)
-        else:
-            advice = "It has no key. If it needs one, use “@config model key” or set ROTE_API_KEY."
-    return await _status(dispatcher, advice)
+    await dispatcher.models.use_server(url, name or "")
+    return await _status(dispatcher, await _offer_key(dispatcher, Endpoint.parse(url)))
 
 
 @commands.add("config model embedded", complete=_known_models)
@@ -65,16 +72,16 @@ async def choose_embedded(dispatcher: Dispatcher, name: Rest | None = None) -> A
     return await _status(dispatcher)
 
 
-@commands.add("config model key")
-async def enter_key(dispatcher: Dispatcher) -> Answer:
-    """Enter the server's key in a masked prompt."""
-    models = dispatcher.models
+@commands.add("config model key", complete=_server_names)
+async def enter_key(dispatcher: Dispatcher, server: str | None = None) -> Answer:
+    """Enter the key of the default server, or a named one, in a masked prompt."""
+    models = dispatcher.models.named(server)
     await models.refresh()
-    if models.embedded:
+    if models.is_small:
         raise Problem("The embedded model needs no key. Name a server first: @config model URL NAME")
-    if not (key := await _ask_key(dispatcher, Endpoint.parse(models.chosen.url))):
+    if not (key := await _ask_key(dispatcher, models.chosen.endpoint)):
         return Result(text="The key is unchanged.")
-    return Result(text=await models.use_server(models.chosen.url, models.name, key) or "Saved the key.")
+    return Result(text=await models.connections.keep_key(models.chosen.endpoint, key) or "Saved the key.")
 
 
 @commands.add("config model server", setup="Use a model server")
@@ -98,3 +105,28 @@ async def install(dispatcher: Dispatcher, name: Rest | None = None) -> Answer:
     """Download and prepare the embedded model, or the one named, and use it."""
     await dispatcher.models.install(dispatcher.models.embedded_name(name))
     return await _status(dispatcher)
+
+
+@commands.add("config server", complete=_server_names)
+async def name_server(
+    dispatcher: Dispatcher, name: str | None = None, url: str | None = None, model: str | None = None
+) -> Answer:
+    """Give a name to a model on another server, for modes and prompts to use. Bare, list the names."""
+    models, advice = dispatcher.models, ""
+    if name and url:
+        await models.name_server(name, chosen := Chosen.on_server(url, model or ""))
+        advice = await _offer_key(dispatcher, chosen.endpoint)
+    if name:
+        await (named := models.named(name)).refresh()
+        return Result(text=f"{name} is {named.label}. {advice}".strip())
+    await models.refresh()
+    lines = [f"{alias}: {chosen.label}" for alias, chosen in sorted(models.servers.items())]
+    return Result(text="\n".join(lines) or "No server has a name yet. Add one: @config server NAME URL MODEL")
+
+
+@commands.add("config server remove", complete=_server_names)
+async def remove_server(dispatcher: Dispatcher, name: str) -> Answer:
+    """Forget a named server, and its key."""
+    await dispatcher.models.named(name).refresh()
+    await dispatcher.models.name_server(name, None)
+    return Result(text=f"Removed {name}.")

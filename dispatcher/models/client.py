@@ -99,8 +99,14 @@ class Client:
             raise self._too_slow() from None
         return reply
 
-    def stream(self, messages: Messages, max_tokens: int) -> AsyncGenerator[str]:
-        options = {"stream": True, "stream_options": {"include_usage": True}, "temperature": 0.3}
+    def stream(
+        self, messages: Messages, max_tokens: int, temperature: float | None = None
+    ) -> AsyncGenerator[str]:
+        options = {
+            "stream": True,
+            "stream_options": {"include_usage": True},
+            "temperature": 0.3 if temperature is None else temperature,
+        }
         return self._ask(Reply(), messages, max_tokens, options)
 
     def _body(self, max_tokens: int, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -154,12 +160,13 @@ class Client:
             raise self.cut_short(reply)
 
     async def _exchange(self, reply: Reply, prompt: Any, body: dict[str, Any]) -> AsyncGenerator[str]:
-        library = self._library.with_streaming_response
-        async with (
-            library.completions.create(model=self._model, prompt=prompt, extra_body=body)
-            if isinstance(prompt, str)
-            else library.chat.completions.create(model=self._model, messages=prompt, extra_body=body)
-        ) as response:
+        if isinstance(prompt, str):
+            # llama.cpp keeps this endpoint, for which the library no longer has a supported method.
+            whole = await self._library.post("/completions", cast_to=bytes, body=body | {"prompt": prompt})
+            yield reply.add(self._parse(whole))
+            return
+        create = self._library.chat.completions.with_streaming_response.create
+        async with create(model=self._model, messages=prompt, extra_body=body) as response:
             streamed = "event-stream" in response.headers.get("content-type", "")
             async with aclosing(self._payloads(response.http_response.aiter_bytes(), streamed)) as payloads:
                 async for payload in payloads:
@@ -203,7 +210,9 @@ class Client:
         if status in (401, 403):
             # Its own words are left out, since servers quote a part of the key.
             cause = "refused the key" if self._key else "needs a key"
-            return ModelError(f"{self.title} {cause} ({status}). Enter one with “@config model key”.")
+            return ModelError(
+                f"{self.title} {cause} ({status}). Enter one with “@config model key [SERVER]”."
+            )
         causes = {
             404: f"has no model “{self._model}”, or the address is wrong",
             429: "is over its rate limit or quota",

@@ -1,17 +1,17 @@
-"""The profile's language model: which one it is, and the ways to ask it."""
+"""The profile's language models: which ones they are, and the ways to ask them."""
 
-import os
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from copy import copy
 from typing import Any, TypeVar
 
+from sqlalchemy import Connection
+
 from dispatcher.models import install
-from dispatcher.models.catalogue import full_name, model_file
+from dispatcher.models.catalogue import full_name
 from dispatcher.models.client import THINKING_TOKENS, Client, Messages, was_cut
-from dispatcher.models.embedded import EmbeddedServer
-from dispatcher.models.endpoint import Endpoint
+from dispatcher.models.connections import Chosen, Connections
 from dispatcher.models.errors import ModelError, NoModel
 from dispatcher.models.replies import Reply, without_thinking
 from dispatcher.sdk.context import Progress
@@ -21,93 +21,95 @@ from dispatcher.storage.database import Database
 T = TypeVar("T")
 
 REPAIRS = 2
+EMBEDDED = "embedded"
 
-
-@dataclass(frozen=True)
-class Chosen:
-    name: str = ""
-    """Empty for the default embedded model."""
-    url: str = ""
-    """Empty for an embedded model."""
-
-
-_CHOSEN = Setting("model", Chosen, Chosen())
-
-
-def _key_name(endpoint: Endpoint) -> str:
-    return f"model {endpoint.origin}"
+_DEFAULT = Setting("model", Chosen, Chosen())
+_SERVERS: Setting[dict[str, Chosen]] = Setting("model.servers", dict[str, Chosen], {})
 
 
 class Models:
+    """Speaks for the default model. `named` gives one that speaks for another."""
+
     def __init__(self, database: Database, secrets: Secrets, progress: Progress) -> None:
-        self._database, self._secrets, self._progress = database, secrets, progress
-        self.chosen = Chosen()
-        self._server: EmbeddedServer | None = None
-        self._clients: dict[tuple[Chosen, str | None], Client] = {}
+        self._database, self._progress, self._alias = database, progress, ""
+        self.connections = Connections(secrets)
+        self.chosen = self.default = Chosen()
+        self.servers: dict[str, Chosen] = {}
+
+    def named(self, name: str | None) -> "Models":
+        """The model of a named server, or "embedded". An unknown name fails when it is used."""
+        other = copy(self)
+        other._alias = (name or "").lower()
+        other.chosen = other._look_up() or self.default
+        return other
+
+    def _look_up(self) -> Chosen | None:
+        embedded = Chosen() if self.default.url else self.default
+        return (self.servers | {"": self.default, EMBEDDED: embedded}).get(self._alias)
 
     async def start(self) -> None:
         await self.refresh()
 
     async def refresh(self) -> None:
-        """Pick up a choice that another process made."""
-        self.chosen = await self._database.read(_CHOSEN.get)
-        if self._server and (self.chosen.url or self._server.file != model_file(self.name)):
-            server, self._server = self._server, None
-            await server.close()
+        """Pick up choices that another process made."""
+        self.default, self.servers = await self._database.read(
+            lambda db: (_DEFAULT.get(db), _SERVERS.get(db))
+        )
+        if not (chosen := self._look_up()):
+            raise ModelError(f"No server is named “{self._alias}”. “@config server” lists and adds them.")
+        self.chosen = chosen
 
     async def close(self) -> None:
-        if self._server:
-            await self._server.close()
-        while self._clients:
-            await self._clients.popitem()[1].close()
+        await self.connections.close()
 
     @property
-    def name(self) -> str:
-        return self.chosen.name or full_name(None)
-
-    @property
-    def embedded(self) -> bool:
+    def is_small(self) -> bool:
+        """Whether this is an embedded model."""
         return not self.chosen.url
 
     @property
     def label(self) -> str:
-        if self.embedded:
-            return f"{Path(self.name).name} (embedded)"
-        return f"{self.name} at {Endpoint.parse(self.chosen.url).origin.partition('//')[2]}"
+        return self.chosen.label
 
     async def ready(self) -> bool:
         """Whether the model can be used with no download."""
         await self.refresh()
-        return not self.embedded or install.is_installed(self.name)
+        return not self.is_small or install.is_installed(self.chosen.model)
 
     async def use_server(self, url: str, name: str, key: str | None = None) -> str:
-        """Returns advice to show, if the key could not be kept."""
-        endpoint = Endpoint.parse(url)
-        if not name.strip():
-            raise ModelError("The model's name on that server is missing.")
-        advice = ""
-        if key := (key or "").strip():
-            endpoint.credentials(key)
-            if await self._secrets.set(_key_name(endpoint), key):
-                advice = "With no system keyring, the key lasts until Rote closes. ROTE_API_KEY can keep it."
-        await self._choose(Chosen(name.strip(), url.strip()))
+        """Returns advice to show, if the key could not be kept for good."""
+        chosen = Chosen.on_server(url, name)
+        advice = await self.connections.keep_key(chosen.endpoint, key)
+        await self._choose(chosen)
         return advice
 
     async def use_embedded(self, name: str | None = None) -> None:
         await self._choose(Chosen(full_name(name) if name else ""))
 
     async def _choose(self, chosen: Chosen) -> None:
-        await self._database.write(lambda db: _CHOSEN.set(db, chosen))
+        await self._database.write(lambda db: _DEFAULT.set(db, chosen))
         await self.refresh()
 
-    async def key_for(self, endpoint: Endpoint) -> str | None:
-        return (
-            await self._secrets.get(_key_name(endpoint)) or os.environ.get("ROTE_API_KEY", "").strip() or None
-        )
+    async def name_server(self, name: str, chosen: Chosen | None) -> None:
+        """Give a server's model a name, or with None forget it, and its key if nothing else needs that."""
+        if not re.fullmatch(r"\w[\w.-]{0,39}", name := name.lower()) or name in (EMBEDDED, "remove"):
+            raise ModelError("Name the server with one word, other than “embedded” or “remove”.")
+
+        def change(db: Connection) -> Chosen | None:
+            servers = dict(_SERVERS.get(db))
+            former = servers.pop(name, None)
+            _SERVERS.set(db, servers | ({name: chosen} if chosen else {}))
+            return former
+
+        former = await self._database.write(change)
+        await self.refresh()
+        in_use = {other.endpoint.origin for other in (self.default, *self.servers.values()) if other.url}
+        if former and former.endpoint.origin not in in_use:
+            await self.connections.forget_key(former.endpoint)
 
     def embedded_name(self, name: str | None = None) -> str:
         """The full name of this embedded model; by default the chosen one, or else Rote's default."""
-        return self.name if self.embedded and not name else full_name(name)
+        return full_name(name) if name else self.named(EMBEDDED).chosen.model
 
     async def download_size(self, name: str | None = None) -> int:
         return await install.download_size(self.embedded_name(name))
@@ -124,24 +126,17 @@ class Models:
     async def client(self) -> AsyncIterator[Client]:
         if not await self.ready():
             raise NoModel
-        if self.embedded:
-            self._server = self._server or EmbeddedServer(model_file(self.name))
-            async with self._server.client() as client:
-                yield client
-            return
-        chosen = self.chosen
-        endpoint = Endpoint.parse(chosen.url)
-        key = await self.key_for(endpoint)
-        if (chosen, key) not in self._clients:
-            self._clients.setdefault((chosen, key), await Client.open(endpoint, chosen.name, key))
-        yield self._clients[chosen, key]
+        async with self.connections.client(self.chosen, self.default) as client:
+            yield client
 
-    async def stream(self, messages: Messages, max_tokens: int) -> AsyncGenerator[str]:
+    async def stream(
+        self, messages: Messages, max_tokens: int, *, temperature: float | None = None
+    ) -> AsyncGenerator[str]:
         said = False
         async with self.client() as client:
-            limit = max_tokens if self.embedded else max_tokens + THINKING_TOKENS
+            limit = max_tokens if self.is_small else max_tokens + THINKING_TOKENS
             async with (
-                aclosing(client.stream(messages, limit)) as raw,
+                aclosing(client.stream(messages, limit, temperature)) as raw,
                 aclosing(without_thinking(raw)) as pieces,
             ):
                 async for piece in pieces:

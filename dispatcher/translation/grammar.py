@@ -6,7 +6,7 @@ from itertools import combinations
 
 from dispatcher.sdk.schema import ActionSpec, Kind, Parameter
 from dispatcher.sdk.times import find_times, is_duration, is_number, is_when, parse_number
-from dispatcher.translation.notation import compact
+from dispatcher.translation.notation import bare_time, compact
 
 _WORD = re.compile(r"\w+(?:[-.:@'’/+]\w+)*[%+#]*")
 MAX_TIMES = 4
@@ -34,7 +34,7 @@ def _times(request: str, split: bool) -> list[str]:
     if split:
         return [run for phrase in phrases for run in _runs(phrase, len(phrase))]
     joined = [" ".join(some) for count in range(len(phrases)) for some in combinations(phrases, count + 1)]
-    return joined + [re.sub(r"(?i)^(at|on|for) ", "", phrase) for phrase in joined]
+    return [bare_time(phrase) for phrase in joined]
 
 
 def _value(parameter: Parameter, spec: ActionSpec, request: str) -> str:
@@ -71,7 +71,7 @@ def _span_rules(request: str) -> list[str]:
 
 
 def arguments(spec: ActionSpec, request: str) -> str | None:
-    """The grammar of what follows `action(`. None if the request could give the action no parameter."""
+    """The grammar of the brackets after an action's name. None if the request can give it no parameter."""
     slots = [f'"{p.name}=" {value}' for p in spec.visible if (value := _value(p, spec, request))]
     if not slots:
         return None
@@ -80,4 +80,4 @@ def arguments(spec: ActionSpec, request: str) -> str | None:
         " ".join([f"slot{first}", *(f'(", " slot{later})?' for later in range(first + 1, len(slots)))])
         for first in range(len(slots))
     ]
-    return "\n".join([f'root ::= ({" | ".join(orders)})? ")"', *rules, *_span_rules(request)])
+    return "\n".join([f'root ::= "(" ({" | ".join(orders)})? ")"', *rules, *_span_rules(request)])

@@ -3,16 +3,21 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from textwrap import shorten
 
 from pydantic import JsonValue
 
 from dispatcher.sdk.actions import Call
 from dispatcher.sdk.schema import ActionSpec, Kind, Parameter
-from dispatcher.sdk.text import listed
+from dispatcher.sdk.text import fold, listed
+from dispatcher.sdk.times import is_duration, is_when
 
 NOTHING = "other()"
+DESCRIPTION_CHARACTERS = 160
 
-_NAME = re.compile(r"([\w.-]+)([(=])")
+_NAME = re.compile(r"(\w+)=")
+_PREPOSITION = re.compile("^(at|on|for) ", re.IGNORECASE)
 _TYPES = {
     Kind.TEXT: "",
     Kind.TEXTS: ": [text]",
@@ -27,6 +32,10 @@ def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def _brief(description: str) -> str:
+    return shorten(description, DESCRIPTION_CHARACTERS, placeholder="…")
+
+
 def _declaration(parameter: Parameter) -> str:
     if parameter.kind is Kind.CHOICE:
         kind = f": {'|'.join(map(str, parameter.choices))}"
@@ -34,13 +43,13 @@ def _declaration(parameter: Parameter) -> str:
         kind = f": {compact(parameter.adapter.json_schema())}"
     else:
         kind = _TYPES[parameter.kind]
-    note = f" /* {' '.join(parameter.description.split())} */" if parameter.description else ""
+    note = f" /* {_brief(parameter.description)} */" if parameter.description else ""
     return f"{parameter.name}{kind}{note}"
 
 
 def signature(spec: ActionSpec) -> str:
     """One line. Many servers never show a schema's descriptions to the model, so the prompt has to."""
-    return f"{spec.name}({', '.join(map(_declaration, spec.visible))}) {' '.join(spec.description.split())}"
+    return f"{spec.name}({', '.join(map(_declaration, spec.visible))}) {_brief(spec.description)}"
 
 
 def as_json(calls: Sequence[Call]) -> str:
@@ -63,17 +72,27 @@ def as_code(calls: Sequence[Call], specs: Mapping[str, ActionSpec]) -> str:
 def _literal(parameter: Parameter, value: JsonValue) -> str:
     if parameter.kind is Kind.TEXTS and isinstance(value, list):
         value = listed([str(item) for item in value])
+    elif parameter.kind in (Kind.WHEN, Kind.DURATION):
+        value = bare_time(str(value))
     return compact(value)
 
 
-def from_code(code: str) -> list[tuple[str, dict[str, JsonValue]]]:
-    """Each action and its words, from a text that `grammar` allows."""
-    calls: list[tuple[str, dict[str, JsonValue]]] = []
+def read_arguments(code: str) -> dict[str, JsonValue]:
+    """The values in `(name="text", on=true)`. One that the length limit cut short is left out."""
+    values: dict[str, JsonValue] = {}
     position = 0
-    while found := _NAME.search(code, position):
-        position = found.end()
-        if found[2] == "(":
-            calls.append((found[1], {}))
-        else:
-            calls[-1][1][found[1]], position = json.JSONDecoder().raw_decode(code, position)
-    return [call for call in calls if f"{call[0]}()" != NOTHING]
+    with suppress(ValueError):
+        while found := _NAME.search(code, position):
+            values[found[1]], position = json.JSONDecoder().raw_decode(code, found.end())
+    return values
+
+
+def words_of(name: str) -> list[str]:
+    """ "clock.setAlarm" has the words clock, set and alarm."""
+    return fold(re.sub("(?=[A-Z])", " ", name)).split()
+
+
+def bare_time(words: str) -> str:
+    """Without a preposition that changes nothing, so that one time is not two rival answers."""
+    bare = _PREPOSITION.sub("", words)
+    return bare if is_when(bare) == is_when(words) and is_duration(bare) >= is_duration(words) else words

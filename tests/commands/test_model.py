@@ -1,5 +1,8 @@
+import pytest
+
+from dispatcher.models.errors import ModelError
 from dispatcher.turns import Status
-from tests.support.models import streamed
+from tests.support.models import HELLO, streamed
 
 
 async def test_the_choice_of_server_survives_a_restart(rote, model_server):
@@ -39,3 +42,28 @@ async def test_a_wrong_choice_changes_nothing(rote, model_server, tmp_path):
         assert turn.status is Status.FAILED
         assert cause in turn.text
     assert rote.dispatcher.models.label == "SmolLM2-1.7B-Instruct (embedded)"
+
+
+async def test_a_named_server_has_its_own_model_and_key(rote, model_server, monkeypatch):
+    monkeypatch.setenv("ROTE_API_KEY", "for-the-default")
+    await rote.say(f"@config server Work {model_server.url} big")
+    assert "work: big at 127.0.0.1" in (await rote.say("@config server")).text
+    work = rote.dispatcher.models.named("work")
+    assert (work.is_small, rote.dispatcher.models.is_small) == (False, True)
+
+    async def key_sent():
+        model_server.reply("Hi")
+        assert [piece async for piece in work.stream(HELLO, 5, temperature=0.9)] == ["Hi"]
+        assert (model_server.requests[-1]["model"], model_server.requests[-1]["temperature"]) == ("big", 0.9)
+        return model_server.headers[-1].get("authorization")
+
+    assert await key_sent() is None
+    rote.host.form_answers.append({"key": "sk-work"})
+    await rote.say("@config model key work")
+    assert await key_sent() == "Bearer sk-work"
+
+    await rote.say("@config server remove work")
+    with pytest.raises(ModelError, match="No server is named “work”"):
+        await streamed(work)
+    await rote.say(f"@config server work {model_server.url} big")
+    assert await key_sent() is None

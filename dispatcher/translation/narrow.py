@@ -1,0 +1,106 @@
+"""Translation by the embedded model, which is too small to be asked an open question.
+
+It is asked which of a few actions, and then which values. Each time, its probabilities are multiplied by the
+cache's. The two go wrong in different places, so together they are right more often than either.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, zip_longest
+
+from pydantic import JsonValue
+
+from dispatcher.conversation.prompts import render
+from dispatcher.models.client import Client
+from dispatcher.sdk.actions import Call
+from dispatcher.sdk.schema import ActionSpec, InvalidCall
+from dispatcher.translation.candidates import NEGLIGIBLE, Candidate, Choice, choices
+from dispatcher.translation.grammar import arguments
+from dispatcher.translation.grounding import grounded
+from dispatcher.translation.likelihood import Scorer
+from dispatcher.translation.notation import as_code, read_arguments, signature
+from dispatcher.translation.task import Guess, Task, Translation
+
+SHOTS = 3
+MAX_CANDIDATES = 5
+ACTION_WEIGHT, VALUE_WEIGHT = 1.0, 0.7
+"""How much the model's log-probabilities count, where the cache's count once."""
+OWN_WORDS_BELOW = 0.6
+"""When the cache's best values are less likely than this, the model writes values of its own."""
+OWN_WORDS_SHARE = 0.15
+SURE_ENOUGH = 0.5
+
+
+async def translate(client: Client, task: Task, guess: Guess | None) -> Translation:
+    found = await choices(task, guess)
+    question = _Question(client, task, found)
+    choice, chance = await question.which_action(found)
+    calls = await question.which_values(choice) if choice.actions and chance >= SURE_ENOUGH else ()
+    return Translation(calls, question.scorer.tokens)
+
+
+class _Question:
+    def __init__(self, client: Client, task: Task, found: Sequence[Choice]) -> None:
+        self._task, self.scorer = task, Scorer(client)
+        examples = "\n".join(self._examples(found))
+        self._prompt = render("translate-embedded", examples=examples, request=_one_line(task.request)) + "\n"
+
+    def _examples(self, found: Sequence[Choice]) -> list[str]:
+        """The nearest examples of the likely actions. Reading them is most of the model's work."""
+        task = self._task
+        nearest = {name: examples for name, _, examples in task.shortlist}
+        names = [[call.action for call in task.fallback] if not c.actions else c.actions for c in found]
+        likely = list(dict.fromkeys(chain.from_iterable(names)))
+        in_turn = chain.from_iterable(zip_longest(*(nearest.get(name, ()) for name in likely)))
+        shots = [(e.request, e.calls) for e in in_turn if e][: max(SHOTS, len(likely))]
+        if (
+            any(len(choice.actions) > 1 for choice in found)
+            and len(acts := [s for s in shots if as_code(s[1], task.specs) != "other()"]) > 1
+        ):
+            shots.append((f"{acts[1][0]} and {acts[0][0]}", acts[1][1] + acts[0][1]))
+        described = [f"# {signature(task.specs[n])}" for n in likely if task.offers(n) and not nearest.get(n)]
+        return described + [
+            f"> {_one_line(text)}\n{as_code(calls, task.specs)}" for text, calls in shots[::-1]
+        ]
+
+    async def _weigh(self, candidates: Sequence[Candidate], weight: float) -> list[float]:
+        """The chance of each, by the cache and the model together."""
+        texts = [as_code(candidate.calls, self._task.specs) + "\n" for candidate in candidates]
+        scores = await self.scorer.score(self._prompt, texts)
+        odds = [
+            c.probability * math.exp(weight * scores[text]) for c, text in zip(candidates, texts, strict=True)
+        ]
+        return [share / (sum(odds) or 1) for share in odds]
+
+    async def which_action(self, found: Sequence[Choice]) -> tuple[Choice, float]:
+        leading = [
+            Candidate(c.candidates[0].calls if c.candidates else (Call(action=c.actions[0]),), c.probability)
+            for c in found
+        ]
+        return max(
+            zip(found, await self._weigh(leading, ACTION_WEIGHT), strict=True), key=lambda pair: pair[1]
+        )
+
+    async def which_values(self, choice: Choice) -> tuple[Call, ...]:
+        best = choice.candidates[0].probability if choice.candidates else 0
+        candidates = [c for c in choice.candidates[:MAX_CANDIDATES] if c.probability >= best * NEGLIGIBLE]
+        if len(choice.actions) == 1 and best < OWN_WORDS_BELOW * choice.probability:
+            with suppress(InvalidCall):
+                own = (await self._own_words(self._task.specs[choice.actions[0]], candidates),)
+                if own not in self._task.avoid:
+                    candidates.append(Candidate(own, (choice.probability - best) * OWN_WORDS_SHARE))
+        chances = await self._weigh(candidates, VALUE_WEIGHT)
+        return candidates[chances.index(max(chances))].calls if candidates else ()
+
+    async def _own_words(self, spec: ActionSpec, candidates: Sequence[Candidate]) -> Call:
+        words: Mapping[str, JsonValue] = {}
+        if grammar := arguments(spec, self._task.request):
+            longest = 40 + len(self._task.request) // 2
+            words = read_arguments(await self.scorer.write(f"{self._prompt}{spec.name}", grammar, longest))
+        implied = [item for candidate in candidates for item in candidate.calls[0].parameters.items()]
+        return self._task.call(spec.name, grounded(spec, words, self._task.request, implied))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
