@@ -140,9 +140,11 @@ class Filling:
         article, _, rest = text.partition(" ")
         if not rest or article.lower() not in ARTICLES or self._is_named(action, path, text):
             return first
-        habits = self._seen.habits[action][path]
-        usually_bare = self._is_named(action, path, rest) or habits.articles > 0
-        bare = slot.bare or (usually_bare and fold(text) not in habits.values)
+        if (known := self._is_known(action, path, rest)) != self._is_known(action, path, text):
+            bare = known
+        else:
+            balance = self._seen.habits[action][path].articles.get(article.lower()) or slot.bare
+            bare = balance > 0 and not (article == "The" and text.istitle() and first)
         return last - len(rest.lstrip()) if bare else first
 
     def _is_named(self, action: str, path: str, text: str) -> bool:
@@ -163,6 +165,10 @@ class Filling:
             known_there = self._is_known if other in roles else self._is_named
             if other != path and known_there(action, other, text):
                 return Doubt.SWAPPED
+        if self._seen.hides_a_time(action, text):
+            return Doubt.QUALIFIER
+        if sentence.is_capitalised(start, end):
+            return Doubt.NONE
         parameter = declared(self._specs, action, path)
         is_name = bool(parameter and parameter.known)
         opens, thin = start == sentence.start, self.literals < 2

@@ -187,7 +187,10 @@ class Index:
         return bool(self.deletions) and construction_id(example, self.specs) in self.deletions
 
     def _ranked(self, sentence: Sentence, allowed: Container[str] | None, names: Names) -> list[Candidate]:
-        found = sorted(self._candidates(sentence, allowed, names), key=lambda c: (c.rank, -c.support))
+        def standing(candidate: Candidate) -> tuple[int, ...]:
+            return (*candidate.rank, candidate.example.lower() != sentence.request.lower())
+
+        found = sorted(self._candidates(sentence, allowed, names), key=lambda c: (standing(c), -c.support))
         found = [
             c
             for c in found
@@ -200,7 +203,9 @@ class Index:
         for candidate in found[:_MOST_CANDIDATES]:
             distinct.setdefault(meaning(candidate.calls), candidate)
         best, *rest = distinct.values()
-        rivals = [c for c in rest if c.rank == best.rank and c.support * _CLEAR_LEAD > best.support]
+        # How many phrases an agent's author wrote is no evidence; how often the user agreed is.
+        lead = self.records[best.construction].taught / _CLEAR_LEAD
+        rivals = [c for c in rest if standing(c) == standing(best) and c.support > lead]
         if rivals and not best.doubt:
             return [replace(c, doubt=Doubt.AMBIGUOUS) for c in (best, *rivals)] + rest[len(rivals) :]
         return [best, *rest]

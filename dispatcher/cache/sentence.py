@@ -44,6 +44,13 @@ class Sentence:
     def is_quoted(self, first: int, last: int) -> bool:
         return self.request[first - 1 : first] + self.request[last : last + 1] in ('""', "“”", "''", "‘’")
 
+    def is_capitalised(self, start: int, end: int) -> bool:
+        """Written as a name, "New Order", in a sentence whose other words are not."""
+        capitals = [self.request[token.start].isupper() for token in self.tokens]
+        others = capitals[1:start] + capitals[end:]
+        shouted = self.request.isupper() or (bool(others) and all(others))
+        return start > self.start and all(capitals[start:end]) and not shouted
+
     def after_leads(self, kind: Kind, start: int, end: int) -> int:
         leads = TIME_LEADS if kind is Kind.WHEN else ARTICLES
         while start + 1 < end and self.said[start] in leads:

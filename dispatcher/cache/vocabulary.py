@@ -37,16 +37,18 @@ class Habits:
     values: set[str] = field(default_factory=set)
     words: set[str] = field(default_factory=set)
     length: int = 0
-    articles: int = 0
-    """How many more times an article stood before the value than in it."""
+    articles: dict[str, int] = field(default_factory=dict)
+    """How many more times each article stood before a value than in it."""
 
-    def see(self, value: str) -> None:
+    def see(self, value: str, before: str = "") -> None:
         if (folded := fold(value)) not in self.values:
             said = [token.text for token in words(value)]
             self.values.add(folded)
             self.words.update(said)
             self.length += len(said)
-            self.articles -= bool(said) and said[0] in ARTICLES
+            for word, change in ((before, 1), ("".join(said[:1]), -1)):
+                if word in ARTICLES:
+                    self.articles[word] = self.articles.get(word, 0) + change
 
     @property
     def is_prose(self) -> bool:
@@ -66,7 +68,8 @@ class Vocabulary:
     def see_values(self, example: Example) -> None:
         for span in example.spans or ():
             habits = self.habits[example.calls[span.call].action][span.parameter]
-            habits.see(example.request[span.start : span.end])
+            before = example.request[: span.start].rstrip().rpartition(" ")[2].lower()
+            habits.see(example.request[span.start : span.end], before)
 
     def see_construction(self, construction: Construction) -> None:
         actions = construction.frame.actions
@@ -76,13 +79,11 @@ class Vocabulary:
             self._literals[action].update(said)
         self._anywhere.update(said if construction.frame.slots else ())
         for slot in construction.frame.slots:
-            for call, path in slot.targets:
-                self.habits[actions[call]][path].articles += slot.bare
-                if slot.kind in (Kind.WHEN, Kind.DURATION):
-                    self._timed.add(actions[call])
+            if slot.kind in (Kind.WHEN, Kind.DURATION):
+                self._timed.update(actions[call] for call, _ in slot.targets)
 
     def doubt(self, action: str, path: str, value: str, *, is_name: bool, opens: bool, thin: bool) -> Doubt:
-        """Why an unknown value may not be one.
+        """Why the words of an unknown value may not be one.
 
         `opens`: nothing stands before it in the request. `thin`: a single word anchors the construction.
         """
@@ -90,15 +91,17 @@ class Vocabulary:
         prose = habits.is_prose and not is_name
         if not NEGATIONS.isdisjoint(said) and (opens or not prose):
             return Doubt.NEGATION
-        if FUNCTION_WORDS.issuperset(said) or said[0] in CONNECTIVES or (opens and said[0] in self._verbs):
-            return Doubt.QUALIFIER
-        if not prose and any(self._is_phrasing(word, action, habits, thin) for word in said):
-            return Doubt.QUALIFIER
-        if action in self._timed:
-            swallowed = bool(find_times(value))
-        else:
-            swallowed = not prose and len(said) > 1 and any(start for start, _ in find_times(value))
-        return Doubt.QUALIFIER if swallowed else Doubt.NONE
+        suspect = (
+            FUNCTION_WORDS.issuperset(said)
+            or said[0] in CONNECTIVES
+            or (opens and said[0] in self._verbs)
+            or (not prose and any(self._is_phrasing(word, action, habits, thin) for word in said))
+            or (not prose and len(said) > 1 and any(start for start, _ in find_times(value)))
+        )
+        return Doubt.QUALIFIER if suspect else Doubt.NONE
+
+    def hides_a_time(self, action: str, value: str) -> bool:
+        return action in self._timed and bool(find_times(value))
 
     def _is_phrasing(self, word: str, action: str, habits: Habits, thin: bool) -> bool:
         """Whether the word belongs to the sentence around a name, rather than to the name."""

@@ -52,6 +52,11 @@ def answer(index, request):
         (STOCK, "put jam (plum) on the top shelf", call("stock", items=["jam (plum)"], shelf="top")),
         (NUDGE, "nudge me to feed Miso, thanks", call("nudge", text="feed Miso")),
         (NUDGE, "nudge me to feed Miso please", call("nudge", text="feed Miso")),
+        (
+            STOCK,
+            "put The Other Half on my New Year shelf",
+            call("stock", items=["The Other Half"], shelf="New Year"),
+        ),
         (BOIL, "boil for half an hour", call("boil", duration="half an hour")),
         (
             ("what's on my top shelf", call("show", shelf="top")),
