@@ -18,7 +18,7 @@ def is_needed(db: Connection, turn: Turn) -> bool:
 def _runs_unasked(db: Connection, turn: Turn, step: Step) -> bool:
     if step.effect is Effect.TALKS:
         return True
-    if turn.source == "model" or turn.edited or step.effect in (Effect.DELETES, Effect.FINAL):
+    if turn.source in ("model", "flow") or turn.edited or step.effect in (Effect.DELETES, Effect.FINAL):
         return False
     clicked = turn.source is None
     if clicked or step.effect is not Effect.UNDOABLE:

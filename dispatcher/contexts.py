@@ -1,10 +1,11 @@
 """Builds the `Context` that an agent's code is given."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from dispatcher.conversation import history
 from dispatcher.conversation.assistant import Assistant
+from dispatcher.conversation.state import Frame
 from dispatcher.events import TextStreamed
 from dispatcher.sdk import Answer, Context
 from dispatcher.sdk.results import as_result
@@ -27,50 +28,68 @@ class Contexts:
             turn.session, before=turn.id or None, limit=RECENT_TURNS
         )
 
-    def assistant(self, earlier: list[Turn]) -> Assistant:
-        settings = self._dispatcher.session.settings
-        return Assistant(
-            self._dispatcher.models, settings.bot, history.messages(earlier) if settings.history else []
-        )
+    def assistant(self, turn: Turn, frame: Frame | None = None) -> Assistant:
+        frame = frame or self._dispatcher.session.conversation.top
+        assistant = Assistant(self._dispatcher, turn, frame, lambda agent: self._build(agent, assistant))
+        return assistant
 
-    async def for_turn(self, agent: str, turn: Turn) -> Context:
-        context = self._build(agent, turn, await self.earlier(turn))
-        return replace(context, window_running=await self._dispatcher.host.window_running())
-
-    def for_service(self, agent: str) -> Context:
-        return self._build(agent, Turn(at=self._dispatcher.clock()), [])
-
-    def _build(self, agent: str, turn: Turn, earlier: list[Turn]) -> Context:
-        dispatcher = self._dispatcher
-
+    def speaker(self, turn: Turn) -> Callable[[str], None]:
         def say(text: str) -> None:
             self.streamed.setdefault(turn.id, []).append(text)
-            dispatcher.events.emit(TextStreamed(turn.id, text))
+            self._dispatcher.events.emit(TextStreamed(turn.id, text))
 
-        async def announce(answer: Answer) -> None:
-            await dispatcher.sync()
-            session = dispatcher.session.id
-            await dispatcher.save(
-                Turn(session=session, at=dispatcher.clock(), status=Status.DONE, notice=as_result(answer))
-            )
+        return say
 
+    async def for_turn(self, agent: str, turn: Turn) -> Context:
         results = [
             result
-            for past in earlier
-            if past.status is Status.DONE and past.id != turn.amends
+            for past in await self.earlier(turn)
+            if past.status is Status.DONE
+            and past.id != turn.amends
+            and (past.frame == turn.frame or not past.request)
             for result in (*(step.result for step in past.steps), past.notice)
             if result and result.things
         ]
+        return replace(
+            self._build(agent, self.assistant(turn)),
+            recent=[result.things for result in reversed(results)],
+            window_running=await self._dispatcher.host.window_running(),
+        )
+
+    def for_service(self, agent: str) -> Context:
+        turn = Turn(session=self._dispatcher.session.id, at=self._dispatcher.clock())
+        return self._build(agent, self.assistant(turn, Frame()))
+
+    @staticmethod
+    def turn_of(context: Context) -> Turn:
+        """For the dispatcher's own handlers, which may know more than an agent's."""
+        assert isinstance(context.model, Assistant)
+        return context.model.turn
+
+    async def announce(self, answer: Answer) -> None:
+        dispatcher = self._dispatcher
+        await dispatcher.sync()
+        await dispatcher.save(
+            Turn(
+                session=dispatcher.session.id,
+                at=dispatcher.clock(),
+                status=Status.DONE,
+                notice=as_result(answer),
+            )
+        )
+
+    def _build(self, agent: str, assistant: Assistant) -> Context:
+        dispatcher = self._dispatcher
         return Context(
-            request=turn.request,
+            request=assistant.turn.request,
             clock=dispatcher.clock,
             folder=dispatcher.profile.folder / agent,
             host=dispatcher.host,
             store=dispatcher.agents.stores[agent],
             secrets=dispatcher.secrets,
-            model=self.assistant(earlier),
+            model=assistant,
+            memory=assistant.memory,
             progress=dispatcher.progress,
-            say=say,
-            announce=announce,
-            recent=[result.things for result in reversed(results)],
+            say=self.speaker(assistant.turn),
+            announce=self.announce,
         )

@@ -13,13 +13,16 @@ from dispatcher import roster, sessions
 from dispatcher.cache.learner import Learner
 from dispatcher.commands.registry import Registry
 from dispatcher.contexts import Contexts
+from dispatcher.conversation.library import Library
+from dispatcher.conversation.modes import Modes
 from dispatcher.events import Events, Progressed, SessionChanged, StateChanged, TurnChanged
 from dispatcher.exchange import Exchange
+from dispatcher.models.install import install_embedding
 from dispatcher.models.service import Models
 from dispatcher.profile import Profile
 from dispatcher.request_log import ADDRESS, RequestLog
 from dispatcher.routing import Router
-from dispatcher.sdk import Agent, Host
+from dispatcher.sdk import Agent, Host, Problem
 from dispatcher.sdk.agent import Service
 from dispatcher.sdk.schema import ActionSpec
 from dispatcher.secrets import Keyring
@@ -57,6 +60,8 @@ class Dispatcher:
         self.models = Models(database, self.secrets, self.progress)
         self.commands = Registry(self)
         self.contexts = Contexts(self)
+        self.library = Library(profile.folder)
+        self.modes = Modes(self)
         self.router = Router(self)
         self.request_log = RequestLog(self.secrets)
         self.events.subscribe(self.request_log.on_event)
@@ -100,12 +105,14 @@ class Dispatcher:
         )
         self._closing.push_async_callback(self.learner.close)
         await self.learner.start(self.session.settings)
+        await self.modes.refresh()
         await self._exchange.recover(resident)
         await self.sync()
         self._closing.push_async_callback(self.request_log.close)
         self._closing.push_async_callback(self._stop_work)
         if resident:
             self.start_services()
+            self._services.append(asyncio.create_task(self._fetch_embedding()))
 
     async def close(self) -> None:
         await self._closing.aclose()
@@ -113,6 +120,22 @@ class Dispatcher:
     def start_services(self) -> None:
         for name, agent in self.agents.loaded.items():
             self._services += [asyncio.create_task(self._serve(name, service)) for service in agent.services]
+
+    async def attach(self, agent: Agent, error: str = "") -> None:
+        """Add or replace an agent that is made at run time, and perhaps say what is amiss with it."""
+        self.agents.attach(agent, error)
+        await self._actions_changed()
+
+    async def detach(self, name: str) -> None:
+        self.agents.detach(name)
+        await self._actions_changed()
+
+    async def _actions_changed(self) -> None:
+        for action in self.specs.keys() - self.agents.handlers.keys():
+            del self.specs[action]
+        self.specs |= {name: handler.spec for name, handler in self.agents.handlers.items()}
+        await self.learner.extend(dict(self.agents.attached))
+        self._state_changed()
 
     async def sync(self) -> None:
         """Catch up with the database, which other processes write too."""
@@ -125,6 +148,9 @@ class Dispatcher:
             if before.settings != self.session.settings:
                 self.agents.settings = self.session.settings
                 await self.learner.start(self.session.settings)
+                self._state_changed()
+            was, now = before.conversation.top, self.session.conversation.top
+            if (was.mode, was.step) != (now.mode, now.step):
                 self._state_changed()
             if before.id != self.session.id:
                 self.events.emit(SessionChanged())
@@ -152,7 +178,7 @@ class Dispatcher:
         """Whole lines that the text could become."""
         if text.lstrip().startswith("@"):
             return await self.commands.complete(text.lstrip())
-        return await self.learner.complete(text, self.agents.allowed(), await self.agents.names())
+        return await self.learner.complete(text, self.modes.allowed(), await self.agents.names())
 
     async def save(self, turn: Turn) -> Turn:
         await self.database.write(lambda db: transcript.save(db, turn))
@@ -171,6 +197,12 @@ class Dispatcher:
         await self.sync()
         if self.session.id == before:
             self.events.emit(SessionChanged())
+
+    async def _fetch_embedding(self) -> None:
+        try:
+            await install_embedding(self.progress)
+        except Problem as problem:  # Rote works without it, and tries again at the next start.
+            log.debug("%s", problem)
 
     async def _serve(self, name: str, service: Service) -> None:
         while True:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from dispatcher import undo
 from dispatcher.amend import amend
-from dispatcher.sdk import AmendLast, Answer, Card, Effect, Plan, Problem, RunCommand, UndoLast
+from dispatcher.sdk import AmendLast, Answer, Call, Card, Effect, Plan, Problem, RunCommand, UndoLast
 from dispatcher.sdk.results import Directive
 from dispatcher.sdk.schema import Reading
 from dispatcher.turns import Status, Step, Turn
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 async def follow(dispatcher: "Dispatcher", turn: Turn, directive: Directive) -> Plan | None:
     """None when the turn's steps have been replaced, and must be prepared again."""
-    turn.steers = isinstance(directive, UndoLast | AmendLast)
+    turn.steers = True
     match directive:
         case UndoLast():
             return await _undo_last(dispatcher, turn)
@@ -29,6 +29,8 @@ async def follow(dispatcher: "Dispatcher", turn: Turn, directive: Directive) -> 
                     f'"{word}"' if " " in word or word.startswith("-") else word for word in words
                 )
                 answer = await dispatcher.commands.execute(line, turn)
+                if isinstance(answer, Call):
+                    raise Problem(f"Type {line} to do that.")
                 return await answer.run() if isinstance(answer, Plan) else answer
 
             return Plan(card, run)
@@ -84,5 +86,10 @@ async def _last_action(dispatcher: "Dispatcher", turn: Turn, reads: bool = False
     passed_over = (Effect.TALKS,) if reads else (Effect.TALKS, Effect.READS)
     earlier = await dispatcher.transcript.page(turn.session, before=turn.id, limit=20)
     return next(
-        (t for t in reversed(earlier) if t.calls and not t.steers and t.effect not in passed_over), None
+        (
+            t
+            for t in reversed(earlier)
+            if t.calls and not t.steers and t.frame == turn.frame and t.effect not in passed_over
+        ),
+        None,
     )

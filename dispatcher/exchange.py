@@ -14,7 +14,7 @@ from dispatcher import confirmation, questions, teaching, undo
 from dispatcher.events import TurnChanged
 from dispatcher.models.errors import NoModel
 from dispatcher.runner import Asking, Runner, Stale
-from dispatcher.sdk import Button, Call, Effect, Problem, Result, Untrusted
+from dispatcher.sdk import Button, Call, Effect, Problem, Result
 from dispatcher.sdk.schema import Kind, Reading
 from dispatcher.storage import transcript
 from dispatcher.turns import Status, Step, Surface, Turn
@@ -200,8 +200,15 @@ class Exchange:
     async def _new(self, text: str, surface: Surface) -> Turn:
         dispatcher = self._dispatcher
         await dispatcher.sync()
+        await dispatcher.modes.refresh()
         request = text.strip().encode(errors="replace").decode()
-        return Turn(session=dispatcher.session.id, at=dispatcher.clock(), surface=surface, request=request)
+        return Turn(
+            session=dispatcher.session.id,
+            at=dispatcher.clock(),
+            surface=surface,
+            request=request,
+            frame=dispatcher.session.conversation.top.id,
+        )
 
     def _edited(self, call: Call, answers: dict[str, JsonValue]) -> Step:
         """Keeps the answers that the edit leaves out, but not hidden ones: their target may have changed."""
@@ -232,24 +239,10 @@ class Exchange:
         return None
 
     async def _understand(self, turn: Turn, local: bool = True) -> None:
-        dispatcher = self._dispatcher
-        if turn.request.startswith("@"):
-            turn.source = "command"
-        elif turn.attachment:
-            reply = await dispatcher.contexts.assistant([]).digest(
-                turn.request or "Summarise it.", Untrusted(turn.attachment)
-            )
-            turn.steps = [Step(effect=Effect.TALKS, result=Result(text=reply.reveal(), markdown=True))]
-            turn.status = Status.DONE
-            await dispatcher.save(turn)
-            return
+        if await self._dispatcher.router.route(turn, local):
+            await self._advance(turn)
         else:
-            await dispatcher.router.translate(turn, local=local)
-            if not turn.steps:
-                turn.status, turn.notice = Status.UNKNOWN, Result(text="I don't know what to do with that.")
-                await dispatcher.save(turn)
-                return
-        await self._advance(turn)
+            await self._dispatcher.save(turn)
 
     async def _advance(self, turn: Turn, notice: str = "") -> None:
         """Run the steps if they need no confirming, and else propose them."""
@@ -301,7 +294,7 @@ class Exchange:
                 if turn.status in _UNSETTLED:
                     _stopped(turn, "Stopped.")
                     if said := dispatcher.contexts.streamed.get(turn.id):
-                        turn.steps[-1].result = Result(text="".join(said), markdown=True)
+                        turn.preface = Result(text="".join(said), markdown=True)
                 await dispatcher.save(turn)
             finally:
                 del self._tasks[turn.id]

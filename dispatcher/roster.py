@@ -14,6 +14,7 @@ from sqlalchemy import Connection, Table, select, update
 
 from dispatcher.sdk import Agent, Problem, fold
 from dispatcher.sdk.agent import Handler
+from dispatcher.sdk.memory import memories
 from dispatcher.settings import SessionSettings
 from dispatcher.storage import migrate
 from dispatcher.storage.database import Database
@@ -91,6 +92,8 @@ class Roster:
         self.errors: dict[str, str] = {}
         self.handlers: dict[str, Handler] = {}
         self.phrases: dict[str, str] = {}
+        self.attached: dict[str, str] = {}
+        """The phrases of the agents that were made at run time."""
         self.stores: dict[str, AgentStore] = {}
         self.settings = SessionSettings()
         self._revisions: dict[str, int] = {}
@@ -116,9 +119,25 @@ class Roster:
                 self.handlers |= agent.handlers
                 self.stores[agent.name] = AgentStore(self._database, agent.name)
 
+    def attach(self, agent: Agent, error: str) -> None:
+        """Add an agent that was made at run time and has no tables, in place of its namesake."""
+        self.detach(agent.name)
+        self.loaded[agent.name], self.attached[agent.name] = agent, str(agent.examples)
+        self.handlers |= agent.handlers
+        self.stores[agent.name] = AgentStore(self._database, agent.name)
+        self.errors |= {agent.name: error} if error else {}
+
+    def detach(self, name: str) -> None:
+        self.attached.pop(name, None)
+        self.errors.pop(name, None)
+        if agent := self.loaded.pop(name, None):
+            self.handlers = {
+                action: handler for action, handler in self.handlers.items() if action not in agent.handlers
+            }
+
     @property
     def undoable_tables(self) -> list[Table]:
-        return [
+        return [memories] + [
             t for agent in self.loaded.values() for t in agent.metadata.tables.values() if t.info.get("undo")
         ]
 
@@ -156,6 +175,7 @@ class Roster:
                 self.errors.get(name, ""),
             )
             for name, agent in self.loaded.items()
+            if agent.handlers or name in self.errors
         ] + [
             AgentState(name, "⚠️", "", False, False, False, error)
             for name, error in self.errors.items()
@@ -177,7 +197,7 @@ class Roster:
 
     async def names(self) -> dict[str, frozenset[str]]:
         merged: dict[str, frozenset[str]] = {}
-        for name, agent in self.loaded.items():
+        for name, agent in list(self.loaded.items()):
             known = self._names.get(name)
             if known is None:
                 known = self._names[name] = await self._read_names(agent) if agent.name_sources else {}

@@ -1,15 +1,17 @@
-"""The path that an input takes to its translation: trigger, then cache, then language model."""
+"""The path that an input takes to its translation: command, trigger, flow, cache, language model."""
 
-from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING
 
 from dispatcher.cache.example import Match
+from dispatcher.conversation.flows import Walk
+from dispatcher.conversation.mode_agent import EVERYWHERE
 from dispatcher.models.errors import NoModel
-from dispatcher.sdk import Call, fold
+from dispatcher.sdk import Call, Effect, Result, Untrusted, fold
+from dispatcher.sdk.results import as_result
 from dispatcher.sdk.schema import Reading
 from dispatcher.translation.translator import SHORTLIST, Translator
-from dispatcher.turns import Step, Turn
+from dispatcher.turns import Status, Step, Turn
 
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
@@ -19,23 +21,57 @@ class Router:
     def __init__(self, dispatcher: "Dispatcher") -> None:
         self._dispatcher = dispatcher
 
-    @cached_property
-    def _translator(self) -> Translator:
-        return Translator(self._dispatcher.models, self._dispatcher.specs)
-
     def triggered(self, text: str) -> Call | None:
-        roster = self._dispatcher.agents
-        for name, agent in roster.loaded.items():
-            for pattern, call in agent.triggers if roster.translates(name) else ():
-                if found := pattern.fullmatch(text):
+        allowed = self._dispatcher.modes.allowed()
+        for agent in self._dispatcher.agents.loaded.values():
+            for pattern, call in agent.triggers:
+                if call.action in allowed and (found := pattern.fullmatch(text)):
                     return call.with_values(
                         **{key: words for key, words in found.groupdict().items() if words}
                     )
         return None
 
     async def cached(self, text: str) -> Match | None:
-        roster = self._dispatcher.agents
-        return await self._dispatcher.learner.lookup(text, roster.allowed(), await roster.names())
+        dispatcher = self._dispatcher
+        return await dispatcher.learner.lookup(
+            text, dispatcher.modes.allowed(), await dispatcher.agents.names()
+        )
+
+    async def route(self, turn: Turn, local: bool = True) -> bool:
+        """Take the input down the path. True if that leaves something to run; else the turn is settled."""
+        dispatcher = self._dispatcher
+        place, in_flow = dispatcher.modes.place, bool(dispatcher.session.conversation.top.step)
+        if turn.request.startswith("@"):
+            turn.source = "command"
+            return True
+        if turn.attachment:
+            task = turn.request or "Summarise it."
+            reply = await dispatcher.contexts.assistant(turn).digest(task, Untrusted(turn.attachment))
+            return _talked(turn, Result(text=reply.reveal(), markdown=True))
+        await self.translate(turn, local=local, model=not in_flow)
+        if any(not dispatcher.specs[call.action].fallback for call in turn.calls):
+            return True
+        if in_flow:
+            return await self._walk(turn)
+        if place and place.mode.reply:
+            context = await dispatcher.contexts.for_turn(dispatcher.library.owners[place.mode.name], turn)
+            return _talked(turn, dispatcher.modes.restyled(as_result(await place.mode.reply(context))))
+        if place and not turn.steps:
+            fallbacks = (action for action in dispatcher.modes.allowed() if dispatcher.specs[action].fallback)
+            turn.source, turn.steps = "model", [Step(call=Call(action=action)) for action in fallbacks][:1]
+        if not turn.steps:
+            turn.status, turn.notice = Status.UNKNOWN, Result(text="I don't know what to do with that.")
+        return bool(turn.steps)
+
+    async def _walk(self, turn: Turn) -> bool:
+        walk = Walk(self._dispatcher, turn)
+        turn.source = "flow"
+        await walk.hear(turn.request)
+        said = Result(text=await walk.finish() or "Done.", markdown=True)
+        if not walk.calls:
+            return _talked(turn, self._dispatcher.modes.restyled(said))
+        turn.preface, turn.steps = said, [Step(call=call) for call in walk.calls]
+        return True
 
     async def translate(
         self, turn: Turn, *, local: bool = True, model: bool = True, history: bool = True
@@ -53,7 +89,7 @@ class Router:
                     match.construction,
                     match.verbatim,
                 )
-            elif model and self._dispatcher.session.settings.bot:
+            elif model and self._dispatcher.session.settings.bot and self._dispatcher.modes.offers_actions():
                 calls = await self._ask_model(turn, history)
                 turn.source = "model"
         finally:
@@ -62,16 +98,17 @@ class Router:
 
     async def _ask_model(self, turn: Turn, history: bool) -> tuple[Call, ...]:
         dispatcher = self._dispatcher
-        if not await dispatcher.models.ready():
+        assistant = dispatcher.contexts.assistant(turn)
+        models = assistant.models()
+        if not await models.ready():
             raise NoModel
-        allowed, names = dispatcher.agents.allowed(), await dispatcher.agents.names()
-        earlier = await dispatcher.contexts.earlier(turn) if history else []
-        translation = await self._translator.translate(
+        allowed, names = dispatcher.modes.allowed() - EVERYWHERE, await dispatcher.agents.names()
+        translation = await Translator(models, dispatcher.specs).translate(
             turn.request,
             await dispatcher.learner.shortlist(turn.request, allowed, names, SHORTLIST),
             allowed,
             Reading(dispatcher.clock(), turn.request, names),
-            dispatcher.contexts.assistant(earlier).history,
+            assistant.history if history else [],
             avoid=[
                 e.calls
                 for _, e in await dispatcher.learner.disowned()
@@ -81,3 +118,8 @@ class Router:
         )
         turn.tokens = translation.tokens
         return tuple(translation.calls)
+
+
+def _talked(turn: Turn, result: Result) -> bool:
+    turn.status, turn.steps = Status.DONE, [Step(effect=Effect.TALKS, result=result)]
+    return False

@@ -98,11 +98,16 @@ class Runner:
     async def prepare(self, turn: Turn, now: datetime) -> list[Prepared]:
         """Give each step its card and effect, changing nothing."""
         dispatcher = self._dispatcher
-        if turn.source == "command":
-            return await self._prepare_command(turn)
+        if turn.source == "command" and not turn.calls:
+            answer = await dispatcher.commands.execute(turn.request, turn)
+            if not isinstance(answer, Call):
+                return _prepare_command(turn, answer)
+            turn.steps = [Step(call=answer)]
         prepared = []
         for index, (handler, action) in enumerate(await self.resolve(turn, now)):
             agent = handler.spec.name.rpartition(".")[0]
+            if turn.source in ("cache", "model") and turn.request:
+                dispatcher.modes.require(handler.spec.name)
             if not dispatcher.agents.acts(agent):
                 raise Problem(f"The {agent} agent's actions are off. @config action {agent} turns them on.")
             context = await dispatcher.contexts.for_turn(agent, turn)
@@ -142,10 +147,11 @@ class Runner:
                     assert step.run
                     turn.status = Status.RUNNING
                     await dispatcher.save(turn)
-                    turn.steps[step.index].result = as_result(await step.run())
+                    turn.steps[step.index].result = dispatcher.modes.restyled(as_result(await step.run()))
         if prepared[-1].run:
             turn.status = Status.DONE
             await dispatcher.database.write(lambda db: transcript.save(db, turn))
+        await dispatcher.modes.note(turn)
         await dispatcher.sync()
         dispatcher.events.emit(TurnChanged(turn.model_copy(deep=True)))
         if turn.amends:
@@ -162,19 +168,6 @@ class Runner:
             raise Problem("That needs confirming, so ask for it in words.")
         outcome = await self._dispatcher.agents.stores[step.agent].write(step.local)
         return as_result(outcome.result)
-
-    async def _prepare_command(self, turn: Turn) -> list[Prepared]:
-        answer = await self._dispatcher.commands.execute(turn.request, turn)
-        if isinstance(answer, Plan):
-            turn.steps = [Step(effect=Effect.DELETES)]
-            _show(turn.steps[0], as_card(answer.card))
-            return [Prepared(0, run=answer.run)]
-
-        async def finished() -> Answer:
-            return answer
-
-        turn.steps = [Step()]
-        return [Prepared(0, run=finished)]
 
     async def _rehearse(self, turn: Turn, steps: Sequence[Prepared]) -> None:
         def work(db: Connection) -> None:
@@ -202,7 +195,7 @@ class Runner:
                 outcome = step.rehearsed if _only_reads(turn) else step.local(db)
                 if as_card(outcome.card) != done.steps[step.index].card:
                     raise Stale
-                done.steps[step.index].result = as_result(outcome.result)
+                done.steps[step.index].result = self._dispatcher.modes.restyled(as_result(outcome.result))
                 if done.steps[step.index].effect is not Effect.READS:
                     mark_written(db, step.agent)
         if changes and all(done.steps[step.index].effect is not Effect.FINAL for step in steps):
@@ -222,6 +215,19 @@ class Runner:
                 raise Problem(
                     "That has changed since, so I can't amend it. Say the whole request again."
                 ) from None
+
+
+def _prepare_command(turn: Turn, answer: Answer | Plan) -> list[Prepared]:
+    if isinstance(answer, Plan):
+        turn.steps = [Step(effect=Effect.DELETES)]
+        _show(turn.steps[0], as_card(answer.card))
+        return [Prepared(0, run=answer.run)]
+
+    async def finished() -> Answer:
+        return answer
+
+    turn.steps = [Step()]
+    return [Prepared(0, run=finished)]
 
 
 def _only_reads(turn: Turn) -> bool:

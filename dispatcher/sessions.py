@@ -11,7 +11,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, text, update
 
+from dispatcher.conversation.state import Conversation
 from dispatcher.sdk import Problem, Setting, write_file
+from dispatcher.sdk.memory import Memory
 from dispatcher.settings import SessionSettings
 from dispatcher.storage.database import Database
 from dispatcher.storage.tables import sessions, turns
@@ -27,6 +29,7 @@ class Session:
     id: int
     name: str
     settings: SessionSettings
+    conversation: Conversation
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,24 @@ class SessionSummary(Session):
 
 
 def _session(row: Row[Any]) -> Session:
-    return Session(row.id, row.name, SessionSettings.model_validate(row.settings))
+    return Session(
+        row.id,
+        row.name,
+        SessionSettings.model_validate(row.settings),
+        Conversation.model_validate(row.conversation or {}),
+    )
 
 
 def current(db: Connection) -> Session | None:
     row = db.execute(select(sessions).where(sessions.c.id == _CURRENT.get(db))).first()
     return _session(row) if row else None
+
+
+def edit_conversation(db: Connection, session_id: int, edit: Callable[[Conversation], None]) -> None:
+    chosen = sessions.c.id == session_id
+    conversation = Conversation.model_validate(db.scalar(select(sessions.c.conversation).where(chosen)) or {})
+    edit(conversation)
+    db.execute(update(sessions).where(chosen).values(conversation=conversation.model_dump()))
 
 
 def _named(db: Connection, name: str) -> Session:
@@ -101,7 +116,8 @@ class Sessions:
         return sorted(summaries, key=lambda summary: (summary.updated, summary.id), reverse=True)
 
     async def ensure(self) -> Session:
-        return await self._database.write(lambda db: current(db) or self._create(db))
+        found = await self._database.read(current)
+        return found if found else await self._database.write(lambda db: current(db) or self._create(db))
 
     async def new(self) -> None:
         await self._write(self._create)
@@ -136,6 +152,8 @@ class Sessions:
     async def clear(self, session_id: int) -> None:
         def work(db: Connection) -> None:
             db.execute(delete(turns).where(turns.c.session_id == session_id))
+            Memory(session_id).clear_conversation(db)
+            edit_conversation(db, session_id, Conversation.reset)
             _erase_traces(db)
 
         await self._write(work)
@@ -174,7 +192,7 @@ class Sessions:
         name = next(name for n in count() if (name := f"{now:%Y%m%d}{f'_{n}' if n else ''}") not in taken)
         key = db.execute(insert(sessions).values(name=name, created=now.isoformat(), settings={})).lastrowid
         _CURRENT.set(db, key)
-        return Session(key, name, SessionSettings())
+        return Session(key, name, SessionSettings(), Conversation())
 
     async def _write(self, work: Callable[[Connection], object]) -> None:
         await self._database.write(work)

@@ -75,6 +75,12 @@ class Turn(BaseModel):
     confidence: float = 1.0
     construction: str | None = None
     verbatim: bool = False
+    frame: int = 0
+    """The visit to a mode that it belongs to."""
+    quarantined: bool = False
+    """Its reply was made from outside text, so it stays out of the history."""
+    preface: Result | None = None
+    """What a flow says ahead of the steps."""
     steps: list[Step] = []
     question: Asked | None = None
     notice: Result | None = None
@@ -102,7 +108,7 @@ class Turn(BaseModel):
     @property
     def text(self) -> str:
         """All that the user would read, as plain text."""
-        lines: list[str] = []
+        lines = [self.preface.plain()] if self.preface else []
         for step in self.steps:
             if step.result:
                 lines.append(step.result.plain())

@@ -23,6 +23,11 @@ class Reply(Action):
 agent.trigger(arithmetic.PATTERN, Reply)
 
 
+@agent.function
+async def today(ctx: Context) -> str:
+    return f"{ctx.now:%A, %d %B %Y}"
+
+
 @agent.outside(Effect.TALKS, fallback=True)
 async def reply(action: Reply, ctx: Context) -> Plan:
     async def run() -> Result:
@@ -31,9 +36,7 @@ async def reply(action: Reply, ctx: Context) -> Plan:
         if refusal := honesty.refusal(ctx.request):
             return _cannot(refusal, ctx.request)
         text, shown = "", 0
-        async with aclosing(
-            ctx.model.converse("chat", ctx.request, today=f"{ctx.now:%A, %d %B %Y}")
-        ) as pieces:
+        async with aclosing(ctx.model.converse("chat", ctx.request)) as pieces:
             async for piece in pieces:
                 text += piece
                 if honesty.claims_to_act(ctx.request, text[shown:]):

@@ -8,8 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from dispatcher import commands as families
-from dispatcher.sdk import Answer, Plan, Problem
-from dispatcher.sdk.commands import Command
+from dispatcher.sdk import Problem
+from dispatcher.sdk.commands import Command, Reply
 from dispatcher.turns import Turn
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Registry:
                 return Problem(f"There is no @{' '.join(words)}. The nearest is @{near}:\n{usages}")
         return Problem(f"There is no @{' '.join(words)}. @help lists the commands.")
 
-    async def execute(self, line: str, turn: Turn) -> Answer | Plan:
+    async def execute(self, line: str, turn: Turn) -> Reply:
         command, rest = self.find(line)
         arguments, flags = command.parse(rest)
         return await command.run(await self._subject(command, turn), *arguments, **flags)

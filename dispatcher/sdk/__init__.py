@@ -4,8 +4,10 @@ from dispatcher.sdk.actions import Action, Ask, Call, Effect, Hidden, Known
 from dispatcher.sdk.agent import Agent
 from dispatcher.sdk.commands import Rest
 from dispatcher.sdk.context import Context
+from dispatcher.sdk.declarations import parse_declaration
 from dispatcher.sdk.files import export, read_rows, read_text, write_file
 from dispatcher.sdk.host import AudioOrder, Form, FormField, Host, Playback
+from dispatcher.sdk.modes import Flow, Mode, Prompt, Slot, Step
 from dispatcher.sdk.results import (
     AmendLast,
     Answer,
@@ -54,22 +56,27 @@ __all__ = [
     "Context",
     "Duration",
     "Effect",
+    "Flow",
     "Form",
     "FormField",
     "Hidden",
     "Host",
     "Known",
     "Leaning",
+    "Mode",
     "Outcome",
     "Plan",
     "Playback",
     "Problem",
+    "Prompt",
     "Question",
     "Rest",
     "Result",
     "Row",
     "RunCommand",
     "Setting",
+    "Slot",
+    "Step",
     "Thing",
     "UndoLast",
     "Untrusted",
@@ -84,6 +91,7 @@ __all__ = [
     "fold",
     "in_zone",
     "listed",
+    "parse_declaration",
     "parse_duration",
     "parse_number",
     "parse_when",

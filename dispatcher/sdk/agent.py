@@ -13,6 +13,7 @@ from sqlalchemy.schema import SchemaItem
 from dispatcher.sdk.actions import Action, Call, Effect
 from dispatcher.sdk.commands import Commands
 from dispatcher.sdk.context import Context
+from dispatcher.sdk.modes import Function, Mode, Prompt
 from dispatcher.sdk.results import Directive, Outcome, Plan
 from dispatcher.sdk.schema import ActionSpec
 
@@ -48,12 +49,15 @@ class Agent:
     migrations: Sequence[Callable[["Operations"], None]] = ()
     """A step for each change to the tables since their first release. Only ever append."""
     on_by_default: bool = True
+    declarations: Sequence[Prompt | Mode] = ()
+    """Its prompts, modes and flows."""
 
     handlers: dict[str, Handler] = field(default_factory=dict, init=False)
     commands: Commands = field(default_factory=Commands, init=False)
     """`@agent.commands.add("import")` makes `@NAME import`, whose function is given a `Context`."""
     metadata: MetaData = field(default_factory=MetaData, init=False)
     name_sources: dict[str, NameSource] = field(default_factory=dict, init=False)
+    functions: dict[str, Function] = field(default_factory=dict, init=False)
     services: list[Service] = field(default_factory=list, init=False)
     triggers: list[tuple[re.Pattern[str], Call]] = field(default_factory=list, init=False)
 
@@ -87,6 +91,24 @@ class Agent:
         self.services.append(run)
         return run
 
+    def function(self, run: Function) -> Function:
+        """Register `async function(ctx)` under its own name, for templates and steps to call."""
+        return self.functions.setdefault(run.__name__, run)
+
+    def add_action(
+        self,
+        action: type[Action],
+        effect: Effect,
+        run: Callable[..., Any],
+        *,
+        local: bool = False,
+        fallback: bool = False,
+    ) -> str:
+        """What `local` and `outside` do, for an action that is made at run time. Returns its full name."""
+        name = self._name_of(action)
+        self.handlers[name] = Handler(ActionSpec.of(name, action, fallback), action, effect, run, local)
+        return name
+
     def trigger(self, pattern: str, action: type[Action]) -> None:
         """Claim each input that the pattern matches whole, in any case. Named groups fill parameters."""
         self.triggers.append((re.compile(pattern, re.IGNORECASE), self.call(action)))
@@ -100,6 +122,5 @@ class Agent:
 
     def _register(self, run: Any, effect: Effect, *, local: bool, fallback: bool) -> Any:
         model = next(iter(inspect.signature(run, eval_str=True).parameters.values())).annotation
-        name = self._name_of(model)
-        self.handlers[name] = Handler(ActionSpec.of(name, model, fallback), model, effect, run, local)
+        self.add_action(model, effect, run, local=local, fallback=fallback)
         return run

@@ -9,12 +9,14 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, NewType, TypeVar, Union, get_args, get_origin
 
+from dispatcher.sdk.actions import Call
 from dispatcher.sdk.results import Answer, Plan, Problem
 
 Rest = NewType("Rest", str)
 """The rest of the line, exactly as typed."""
 
-F = TypeVar("F", bound=Callable[..., Awaitable[Answer | Plan]])
+Reply = Answer | Plan | Call
+F = TypeVar("F", bound=Callable[..., Awaitable[Reply]])
 
 # Backslashes stay as typed, for Windows paths.
 _WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
@@ -44,7 +46,7 @@ class Command:
     """
 
     name: str
-    run: Callable[..., Awaitable[Answer | Plan]]
+    run: Callable[..., Awaitable[Reply]]
     setup: str = ""
     """If given, the settings window offers the command under this label."""
     complete: Callable[[Any], Awaitable[Sequence[str]]] | None = None
@@ -118,7 +120,7 @@ class Commands(list[Command]):
     def add(
         self, name: str, *, setup: str = "", complete: Callable[[Any], Awaitable[Sequence[str]]] | None = None
     ) -> Callable[[F], F]:
-        """Register `@name`. The function may return a `Plan` to have the user confirm first."""
+        """Register `@name`. The function may return a `Plan` to confirm first, or a `Call` to become."""
 
         def register(run: F) -> F:
             self.append(Command(name, run, setup, complete))

@@ -8,16 +8,20 @@ from typing import Protocol
 
 from dispatcher.sdk import references
 from dispatcher.sdk.host import Host
+from dispatcher.sdk.memory import Memory, Value
 from dispatcher.sdk.results import Answer, Thing
 from dispatcher.sdk.storage import Secrets, Store
 from dispatcher.sdk.untrusted import Untrusted
 
 
 class Model(Protocol):
-    """The language model. Prompts are named files in `resources/prompts`."""
+    """The language model. A prompt is named: Rote's own, an agent's, or a file in the profile."""
 
     def converse(self, prompt: str, request: str, **values: str) -> AsyncGenerator[str, None]:
-        """Stream a reply to the user, with the session's earlier turns."""
+        """Stream a reply to the user, with the history. In a mode, its prompt and model are used."""
+
+    async def complete(self, name: str, /, **values: Value) -> Value:
+        """Complete a prompt or call a function, with these `$` values. Outside text in, outside text out."""
 
     async def digest(self, instruction: str, text: Untrusted) -> Untrusted:
         """Work on outside text in a fresh context that has no actions."""
@@ -39,6 +43,7 @@ class Context:
     store: Store
     secrets: Secrets
     model: Model
+    memory: Memory
     progress: Progress
     say: Callable[[str], None]
     """Stream a piece of the reply."""

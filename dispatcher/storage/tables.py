@@ -13,6 +13,7 @@ sessions = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("created", Text, nullable=False),
     Column("settings", JSON, nullable=False),
+    Column("conversation", JSON),
     sqlite_autoincrement=True,
 )
 
