@@ -41,9 +41,9 @@ async def choices(task: Task, guess: Guess | None) -> list[Choice]:
     """Best first. Choosing no action is always among them."""
     found = await _candidates(task, guess, task.request) if guess else []
     if guess and (chain := await _clause_by_clause(task, guess)):
-        # "Milk and eggs" also reads as two clauses, so only what the whole leaves unexplained counts.
+        # "Milk and eggs" also reads as two clauses, so each must be sure where the whole is not.
         unexplained = 1 - max((c.probability for c in found if c.calls), default=0)
-        found.append(Candidate(chain.calls, chain.probability * unexplained))
+        found.append(Candidate(chain.calls, chain.probability**2 * unexplained))
     by_actions: dict[Actions, list[Candidate]] = defaultdict(list)
     for candidate in sorted(found, key=lambda candidate: -candidate.probability):
         if candidate.calls not in task.avoid:

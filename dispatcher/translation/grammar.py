@@ -39,14 +39,15 @@ def _times(request: str, split: bool) -> list[str]:
 
 def _value(parameter: Parameter, spec: ActionSpec, request: str) -> str:
     """Empty when the request holds nothing that could be this parameter's value."""
-    values: Iterable[object]
+    values: Iterable[str | float]
     match parameter.kind:
         case Kind.TEXT | Kind.TEXTS:
             return "span" if _WORD.search(request) else ""
         case Kind.WHEN:
-            values = filter(is_when, _times(request, sum(p.kind is Kind.WHEN for p in spec.visible) > 1))
+            split = sum(other.kind is Kind.WHEN for other in spec.visible) > 1
+            values = [words for words in _times(request, split) if is_when(words)]
         case Kind.DURATION:
-            values = filter(is_duration, _times(request, split=True))
+            values = [words for words in _times(request, split=True) if is_duration(words)]
         case Kind.NUMBER:
             values = map(parse_number, filter(is_number, _runs(request, MAX_NUMBER_WORDS)))
         case Kind.FLAG:

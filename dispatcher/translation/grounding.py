@@ -13,7 +13,8 @@ def grounded(
     spec: ActionSpec, words: Mapping[str, JsonValue], request: str, implied: Sequence[tuple[str, JsonValue]]
 ) -> dict[str, JsonValue]:
     """No words give two values. `implied` are the values that the cache reads into the phrasing."""
-    kept, unused = {}, f" {fold(request)} "
+    kept: dict[str, JsonValue] = {}
+    unused = f" {fold(request)} "
     # Times come first, since the grammar is surer of them than of any text.
     for name in sorted(words, key=lambda name: spec.parameters[name].kind in (Kind.TEXT, Kind.TEXTS)):
         parameter, value, said = spec.parameters[name], words[name], f" {fold(str(words[name]))} "
