@@ -1,25 +1,31 @@
 """A local answer: from what was taught word for word, from a construction, or from the judge alone."""
 
 from collections.abc import Callable, Container
-from functools import partial
+from functools import lru_cache, partial
 
 from dispatcher.cache.embedding import Encoder
 from dispatcher.cache.example import Example, Match
 from dispatcher.cache.index import Candidate, Index
 from dispatcher.cache.judge.calibration import Record, chance, odds
 from dispatcher.cache.judge.judge import Answer, Hearing, Judge
-from dispatcher.cache.judge.labels import NOTHING
+from dispatcher.cache.judge.labels import NOTHING, UNSAYABLE
 from dispatcher.cache.judge.sentence import Sentence, read_sentence
 from dispatcher.cache.recall import Recall
 from dispatcher.cache.values import Specs, meaning
+from dispatcher.cache.vocabulary import Doubt
 from dispatcher.sdk.actions import Call
 from dispatcher.sdk.schema import Names
 
 Allowed = Container[str] | None
+Shortlist = list[tuple[str, float, list[Example]]]
 
-_AGREEMENT, _DISAGREEMENT = 0.7, -0.7
-"""What a construction's support, or its different answer, adds to the judge's log-odds."""
-_GROWTH = 0.12
+ON_TRUST = 0.9
+"""The confidence of a taught construction that the judge does not vouch for. It marks its verdicts, too."""
+
+_AGREEMENT, _DISAGREEMENT = 1.0, -0.4
+"""What a construction's same answer, or its different one, adds to the judge's log-odds."""
+_NEAR_MISSES = (Doubt.NEGATION, Doubt.SWAPPED, Doubt.GENERAL, Doubt.DISOWNED)
+_GROWTH = 0.2
 _NEAREST = 4
 
 
@@ -28,7 +34,7 @@ class Cache:
 
     def __init__(self, specs: Specs, index: Index, encoder: Encoder | None = None) -> None:
         self.specs, self.index = specs, index
-        self.read: Callable[[str], Sentence | None] = partial(read_sentence, encoder=encoder)
+        self.read: Callable[[str], Sentence | None] = lru_cache(8)(partial(read_sentence, encoder=encoder))
         self.judge: Judge | None = None
         self.examples: list[Example] = []
         self._recall, self._record = Recall(), Record()
@@ -41,8 +47,10 @@ class Cache:
         self.index.add(example)
 
     def record(self, confidence: float, right: bool) -> None:
-        """An explicit verdict. One on an answer that was certain says nothing about the threshold."""
-        if confidence < 1:
+        """An explicit verdict. One on an answer that was certain says nothing about any threshold."""
+        if confidence == ON_TRUST:
+            self._record.add_on_trust(right)
+        elif confidence < 1:
             self._record.add(right)
 
     @property
@@ -52,93 +60,109 @@ class Cache:
         return len(self.examples) - known > known * _GROWTH
 
     def lookup(self, request: str, allowed: Allowed, names: Names) -> Match | None:
-        """The answer if there is a sure one."""
+        """The answer, if there is a sure one."""
         if recalled := self._recall.get(request):
             return self._offer(Match(recalled.calls, verbatim=True), allowed)
         candidates = self._candidates(request, allowed, names)
-        best = candidates[0] if candidates and not (candidates[0].doubt or candidates[0].against) else None
-        if best and not (best.free or best.merged):
+        best = candidates[0] if candidates and not candidates[0].doubt else None
+        if best and not (best.taught or best.free or best.merged) and (best.exact or not self.judge):
             return self._offer(Match(best.calls, construction=best.construction), allowed)
+
         hearing = self._hear(request, names)
-        if best and best.taught and not best.merged and self._trusts(best, hearing):
-            return self._offer(Match(best.calls, construction=best.construction), allowed)
-        if not (self.judge and hearing and hearing.answers):
-            return None
-        answer = hearing.answers[0]
-        match = self._weighed(answer, candidates)
-        if match.confidence < self._record.threshold(self.judge.calibration) or self._refuses(
-            request, answer
-        ):
-            return None
-        return self._offer(match, allowed)
+        if best and len(best.calls) > 1 and not best.taught:
+            several = not best.free or (hearing and hearing.actions()[UNSAYABLE] > 0.5)
+            return (
+                self._offer(Match(best.calls, construction=best.construction), allowed) if several else None
+            )
+        sure = self._sure(request, hearing, candidates)
+        if best and best.taught and self._prevails(best, request, sure, names):
+            return self._offer(Match(best.calls, ON_TRUST, best.construction), allowed)
+        return sure and self._offer(sure, allowed)
 
     def guesses(self, request: str, allowed: Allowed, names: Names, count: int = 8) -> list[Match]:
         """Possible answers, however unsure, best first. Their confidence is the network's probability."""
         hearing = self._hear(request, names)
-        found = [
-            Match(answer.calls, answer.probability)
-            for answer in (hearing.alternatives() if hearing else ())
-            if not self._refuses(request, answer)
-        ]
+        answers = hearing.alternatives() if hearing else []
+        found = [Match(a.calls, a.probability) for a in answers if not self._refuses(request, a)]
         least = min((match.confidence for match in found[: count // 2]), default=0.5)
-        found += [
-            Match(c.calls, least, c.construction)
-            for c in self._candidates(request, allowed, names)
-            if not c.doubt
-        ]
+        candidates = self._candidates(request, allowed, names)
+        found += [Match(c.calls, least, c.construction) for c in candidates if not c.doubt]
         distinct: dict[str, Match] = {}
         for match in sorted(found, key=lambda match: -match.confidence):
             if offered := self._offer(match, allowed):
                 distinct.setdefault(meaning(offered.calls), offered)
         return list(distinct.values())[:count]
 
-    def shortlist(
-        self, request: str, allowed: Allowed, names: Names, count: int
-    ) -> list[tuple[str, float, list[Example]]]:
-        """The likeliest actions, each with its probability and its nearest examples. Empty with no judge."""
+    def shortlist(self, request: str, allowed: Allowed, names: Names, count: int) -> Shortlist:
+        """The likeliest actions that the judge knows, each with its probability and its nearest examples."""
         hearing = self._hear(request, names)
         if hearing is None:
             return []
-        ranked = [
-            (
-                self._fallback[0].action if action == NOTHING and self._fallback else action,
-                probability,
-                action,
-            )
-            for action, probability in hearing.actions().most_common()
-        ]
-        usable = [
-            entry for entry in ranked if entry[0] in self.specs and (allowed is None or entry[0] in allowed)
-        ]
-        return [
-            (name, share, hearing.neighbours.nearest(action, _NEAREST))
-            for name, share, action in usable[:count]
-        ]
+        found: Shortlist = []
+        for label, probability in hearing.actions().most_common():
+            name = self._fallback[0].action if label == NOTHING and self._fallback else label
+            if len(found) < count and name in self.specs and (allowed is None or name in allowed):
+                found.append((name, probability, hearing.neighbours.nearest(label, _NEAREST)))
+        return found
 
     def _hear(self, request: str, names: Names) -> Hearing | None:
         sentence = self.read(request) if self.judge else None
         return Hearing(self.judge, sentence, self.specs, names) if self.judge and sentence else None
 
     def _candidates(self, request: str, allowed: Allowed, names: Names) -> list[Candidate]:
-        return [
-            c for c in self.index.match(request, allowed, names) if not self._recall.refuses(request, c.calls)
-        ]
+        found = self.index.match(request, allowed, names)
+        return [candidate for candidate in found if not self._recall.refuses(request, candidate.calls)]
 
-    def _trusts(self, candidate: Candidate, hearing: Hearing | None) -> bool:
-        return hearing is None
+    def _sure(self, request: str, hearing: Hearing | None, candidates: list[Candidate]) -> Match | None:
+        """The judge's answer, if with what the constructions say it reaches the threshold."""
+        if not (self.judge and hearing and hearing.answers):
+            return None
+        answer = hearing.answers[0]
+        same = next(
+            (c for c in candidates if meaning(c.calls or self._fallback) == self._meant(answer)), None
+        )
+        if (same and same.doubt in _NEAR_MISSES) or self._refuses(request, answer):
+            return None
+        if answer.has_text and not (self.index.wildcard or same):
+            return None
+        shift = _AGREEMENT if same else _DISAGREEMENT if candidates and not candidates[0].doubt else 0
+        confidence = chance(odds(answer.confidence) + shift)
+        if confidence < self._record.threshold(self.judge.calibration):
+            return None
+        return Match(answer.calls, confidence, same.construction if same else None)
 
-    def _weighed(self, answer: Answer, candidates: list[Candidate]) -> Match:
-        same = next((c for c in candidates if meaning(c.calls) == answer.meaning), None)
-        if same and same.against:
-            return Match(answer.calls, 0.0)
-        shift = _AGREEMENT if same and not same.doubt else 0
-        return Match(answer.calls, chance(odds(answer.confidence) + shift), same and same.construction)
+    def _meant(self, answer: Answer) -> str:
+        return answer.meaning if answer.calls else meaning(self._fallback)
+
+    def _prevails(self, taught: Candidate, request: str, sure: Match | None, names: Names) -> bool:
+        """Whether a taught construction answers although the judge does not vouch for it."""
+        if sure and meaning(sure.calls) == meaning(taught.calls):
+            return False
+        if self.judge is None or taught.corrected:
+            return True
+        if not (self._record.trusts or self._has_words_of_its_own(self.judge, taught, request)):
+            return False
+        # A judge that is sure of something else counts only if it understands the example that taught this.
+        source, hearing = self._recall.get(taught.example), sure and self._hear(taught.example, names)
+        return not (
+            source and hearing and [a.meaning for a in hearing.answers[:1]] == [meaning(source.calls)]
+        )
+
+    def _has_words_of_its_own(self, judge: Judge, taught: Candidate, request: str) -> bool:
+        """Anchored by a word that no other phrasing of its action has, it seldom matches by accident."""
+        sentence = self.read(request)
+        if sentence is None or not taught.calls or not taught.exact:
+            return False
+        inside = {at for span in taught.spans for at in sentence.covering(span.start, span.end)}
+        uses = judge.memory.wording.get(taught.calls[0].action, {})
+        outside = (word for at, word in enumerate(sentence.words) if at not in inside and word.isalpha())
+        return any(uses.get(word, 0) <= taught.support for word in outside)
 
     def _refuses(self, request: str, answer: Answer) -> bool:
         return bool(
             answer.objection
             or self._recall.refuses(request, answer.calls or self._fallback)
-            or self.index.deleted(Example(request, answer.calls, spans=answer.spans))
+            or self.index.deleted(Example(request, answer.calls or self._fallback, spans=answer.spans))
         )
 
     def _offer(self, match: Match, allowed: Allowed) -> Match | None:

@@ -10,11 +10,12 @@ import numpy as np
 _KEPT_TRIALS = 3000
 _FEWEST_TRIALS = 40
 _PRIOR_STRENGTH = 4.0
-_EXPECTED_WRONG = 0.025
+_EXPECTED_WRONG = 0.035
 _LOWEST_THRESHOLD = 0.75
 
-_TOLERATED_WRONG = 0.03
-_STEP = 0.1
+_TOLERATED_WRONG = 0.025
+_STEP = 0.15
+_MOST_LETDOWNS, _AMENDS = 4, 0.1
 _LEAST_CAUTION, _MOST_CAUTION = -0.5, 3.0
 
 
@@ -87,6 +88,15 @@ class Record:
     """Explicit verdicts. Each moves the threshold, which so settles where few enough answers are wrong."""
 
     caution: float = 0.0
+    letdowns: float = 0.0
+    """By taught constructions that answered on trust, less what right answers have made up for."""
+
+    @property
+    def trusts(self) -> bool:
+        return self.letdowns < _MOST_LETDOWNS
+
+    def add_on_trust(self, right: bool) -> None:
+        self.letdowns = min(max(self.letdowns + (-_AMENDS if right else 1), 0), 2 * _MOST_LETDOWNS)
 
     def add(self, right: bool) -> None:
         moved = self.caution + _STEP * ((not right) - _TOLERATED_WRONG)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -21,7 +21,7 @@ from dispatcher.cache.tokens import PUNCTUATION
 from dispatcher.cache.values import Specs, declared, meaning
 from dispatcher.cache.wording import NEGATIONS
 from dispatcher.sdk.actions import Call
-from dispatcher.sdk.schema import Names
+from dispatcher.sdk.schema import Kind, Names
 from dispatcher.sdk.text import fold
 
 _FRAMES, _TAGGINGS = 2, 6
@@ -51,6 +51,8 @@ class Answer:
     """The chance that it is right."""
     objection: str
     """Why it must not be given, however likely it seems."""
+    has_text: bool
+    """Some value is words that no type vouches for."""
 
     @cached_property
     def meaning(self) -> str:
@@ -147,7 +149,7 @@ class Hearing:
         memory, words, tokens = self._judge.memory, self._sentence.words, self._sentence.tokens
         inside = {at: slot for slot, run in values for at in run}
         known = {at for slot, run in values if run in self._known(action, slot) for at in run}
-        wording = memory.wording.get(action, set())
+        wording = memory.wording.get(action, ())
         new = [
             at
             for at, word in enumerate(words)
@@ -174,19 +176,19 @@ class Hearing:
             nothing=not calls,
         )
         objection = (
-            "like a disowned example" if disowned >= own else self._dropped(inside, wording) if calls else ""
+            "like a disowned example"
+            if disowned >= own > 0
+            else self._dropped(inside, wording)
+            if calls
+            else ""
         )
         spans = tuple(Span(slot, tokens[run[0]].start, tokens[run[-1]].end) for slot, run in values)
-        return Answer(
-            calls,
-            spans,
-            likely * share,
-            signals,
-            chance(self._judge.calibration.log_odds(signals)),
-            objection,
-        )
+        confidence = chance(self._judge.calibration.log_odds(signals))
+        kinds = self._judge.labels.kinds[action]
+        has_text = any(kinds[slot] in (Kind.TEXT, Kind.TEXTS) for slot, _ in values)
+        return Answer(calls, spans, likely * share, signals, confidence, objection, has_text)
 
-    def _dropped(self, inside: dict[int, str], wording: set[str]) -> str:
+    def _dropped(self, inside: dict[int, str], wording: Container[str]) -> str:
         """What the answer would ignore, unless this action's examples ignore it too: "don't forget"."""
         words = self._sentence.words
         timed = {at for time in self._sentence.times for at in time}

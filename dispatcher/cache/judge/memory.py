@@ -1,8 +1,7 @@
 """The examples that the judge has learned, for finding the nearest and for telling which words are new."""
 
+from collections import Counter
 from collections.abc import Sequence
-from copy import deepcopy
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -10,41 +9,40 @@ import numpy as np
 from dispatcher.cache.embedding import WIDTH, Floats
 from dispatcher.cache.example import Example, Verdict
 from dispatcher.cache.judge.labels import frame_of
-from dispatcher.cache.judge.sentence import Sentence
+from dispatcher.cache.judge.sentence import Ints, Sentence, covering
+from dispatcher.cache.tokens import Token
 from dispatcher.cache.values import Specs
 
+_NO_ROWS: Ints = np.zeros(0, np.int64)
 
-@dataclass
+
 class Memory:
-    examples: list[Example] = field(default_factory=list)
-    gists: Floats = field(default_factory=lambda: np.zeros((0, WIDTH), np.float32))
-    accepted: dict[str, list[int]] = field(default_factory=dict)
-    """Positions in `examples`, by action."""
-    disowned: dict[str, list[int]] = field(default_factory=dict)
-    wording: dict[str, set[str]] = field(default_factory=dict)
-    """By action: the words outside its values, and each of them with the word that followed."""
-    values: dict[str, set[str]] = field(default_factory=dict)
-    """By slot: the words inside its values."""
-
-    def copy(self) -> "Memory":
-        rows = deepcopy((self.accepted, self.disowned))
-        wording, values = (
-            {key: set(words) for key, words in sets.items()} for sets in (self.wording, self.values)
-        )
-        return Memory(list(self.examples), self.gists, *rows, wording, values)
-
-    def add(self, read: Sequence[tuple[Example, Sentence]], specs: Specs) -> None:
-        self.gists = np.vstack([self.gists, *(sentence.gist for _, sentence in read)])
-        for example, sentence in read:
-            action, disowned = frame_of(example, specs).action, example.verdict is Verdict.DISOWNED
-            (self.disowned if disowned else self.accepted).setdefault(action, []).append(len(self.examples))
-            self.examples.append(example)
+    def __init__(
+        self, earlier: "Memory | None", read: Sequence[tuple[Example, Sentence]], specs: Specs
+    ) -> None:
+        """All of the earlier memory, which is left as it is, and these examples."""
+        self.examples: list[Example] = [*(earlier.examples if earlier else ()), *(e for e, _ in read)]
+        known = earlier.gists if earlier else np.zeros((0, WIDTH), np.float32)
+        self.gists: Floats = np.vstack([known, *(sentence.gist for _, sentence in read)])
+        self.rows: dict[tuple[str, bool], Ints] = dict(earlier.rows) if earlier else {}
+        """Positions in `examples`, by action and by whether they were disowned."""
+        self.wording: dict[str, Counter[str]] = {}
+        """By action: the words outside its values, and each of them with the word that followed."""
+        self.values: dict[str, set[str]] = {}
+        """By slot: the words inside its values."""
+        if earlier:
+            self.wording = {action: words.copy() for action, words in earlier.wording.items()}
+            self.values = {slot: words.copy() for slot, words in earlier.values.items()}
+        for row, (example, sentence) in enumerate(read, len(known)):
+            key = action, disowned = frame_of(example, specs).action, example.verdict is Verdict.DISOWNED
+            self.rows[key] = np.append(self.rows.get(key, _NO_ROWS), row)
             if not disowned:
-                self._add_words(example, sentence, self.wording.setdefault(action, set()))
+                self.see(action, example, sentence.tokens)
 
-    def _add_words(self, example: Example, sentence: Sentence, wording: set[str]) -> None:
-        slots = {at: s.parameter for s in example.spans or () for at in sentence.covering(s.start, s.end)}
-        for at, (word, following) in enumerate(pairwise([*sentence.words, ""])):
+    def see(self, action: str, example: Example, tokens: Sequence[Token]) -> None:
+        slots = {at: s.parameter for s in example.spans or () for at in covering(tokens, s.start, s.end)}
+        wording = self.wording.setdefault(action, Counter())
+        for at, (word, following) in enumerate(pairwise([*(token.text for token in tokens), ""])):
             if at in slots:
                 self.values.setdefault(slots[at], set()).add(word)
             else:
@@ -59,14 +57,23 @@ class Neighbours:
         self._likeness = memory.gists @ gist
 
     def nearest(self, action: str, count: int) -> list[Example]:
-        rows = self._memory.accepted.get(action, [])
-        return [self._memory.examples[rows[at]] for at in np.argsort(-self._likeness[rows])[:count]]
+        """No two from one line of phrases, which would say the same thing twice."""
+        rows = self._rows(action, disowned=False)
+        distinct: dict[object, Example] = {}
+        for row in rows[np.argsort(-self._likeness[rows])][: 10 * count]:
+            example = self._memory.examples[row]
+            distinct.setdefault(example.line or example.request, example)
+        return list(distinct.values())[:count]
 
     def compare(self, action: str) -> tuple[float, float, float]:
         """The likeness of the action's nearest example, of any other's, and of its nearest disowned one."""
-        own, disowned = self._memory.accepted.get(action, []), self._memory.disowned.get(action, [])
-        others = np.delete(self._likeness, own + disowned)
+        own, disowned = self._rows(action, disowned=False), self._rows(action, disowned=True)
+        others = self._likeness.copy()
+        others[own] = others[disowned] = 0
         return _most(self._likeness[own]), _most(others), _most(self._likeness[disowned])
+
+    def _rows(self, action: str, *, disowned: bool) -> Ints:
+        return self._memory.rows.get((action, disowned), _NO_ROWS)
 
 
 def _most(likeness: Floats) -> float:

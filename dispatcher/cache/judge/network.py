@@ -5,6 +5,7 @@ sentence's embedding and its bag of words. They err differently, so their disagr
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,10 +105,7 @@ class Network:
 
     def gradients(self, lessons: Sequence[Lesson], random: np.random.Generator) -> Gradients:
         """Of the summed loss of lessons that have one length. Arrays run (position, lesson, width)."""
-
-        def kept(shape: tuple[int, ...], rate: float = _DROPOUT) -> Floats:
-            return (random.random(shape, np.float32) >= rate) * np.float32(1 / (1 - rate))
-
+        kept = partial(_kept, random)
         found: Gradients = {}
         w = self.weights
         features = np.stack([lesson.sentence.features for lesson in lessons], axis=1)
@@ -167,6 +165,11 @@ def log_softmax(scores: Floats) -> Floats:
     shifted = scores - scores.max(axis=-1, keepdims=True)
     normalised: Floats = shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
     return normalised
+
+
+def _kept(random: np.random.Generator, shape: tuple[int, ...], rate: float = _DROPOUT) -> Floats:
+    """A dropout mask."""
+    return (random.random(shape, np.float32) >= rate) * np.float32(1 / (1 - rate))
 
 
 def _flat(array: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """A request as the numbers that the network reads."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -44,7 +45,7 @@ class Sentence:
         return [token.text for token in self.tokens]
 
     def covering(self, start: int, end: int) -> range:
-        return _covering(self.tokens, start, end)
+        return covering(self.tokens, start, end)
 
 
 def read_sentence(text: str, encoder: Encoder | None) -> Sentence | None:
@@ -54,8 +55,8 @@ def read_sentence(text: str, encoder: Encoder | None) -> Sentence | None:
         tokens.pop()
     if not 0 < len(tokens) <= MOST_TOKENS:
         return None
-    times = [found for place in find_times(text) if (found := _covering(tokens, *place))]
-    quoted = {at for found in _QUOTED.finditer(text) for at in _covering(tokens, *found.span())}
+    times = [found for place in find_times(text) if (found := covering(tokens, *place))]
+    quoted = {at for found in _QUOTED.finditer(text) for at in covering(tokens, *found.span())}
     timed = {at: f"{at == time[0]}{at == time[-1]}" for time in times for at in time}
     written = [text[token.start : token.end] for token in tokens]
     plain = ["0" if token.text[0].isdigit() else token.text for token in tokens]
@@ -79,7 +80,7 @@ def read_sentence(text: str, encoder: Encoder | None) -> Sentence | None:
     )
 
 
-def _covering(tokens: list[Token], start: int, end: int) -> range:
+def covering(tokens: Sequence[Token], start: int, end: int) -> range:
     inside = [at for at, token in enumerate(tokens) if token.start < end and token.end > start]
     return range(inside[0], inside[-1] + 1) if inside else range(0)
 

@@ -3,7 +3,7 @@
 Every round first answers the examples that it is about to learn. Those trials are what calibrate it.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -20,13 +20,15 @@ from dispatcher.cache.judge.memory import Memory
 from dispatcher.cache.judge.network import Lesson, Network
 from dispatcher.cache.judge.sentence import Sentence
 from dispatcher.cache.judge.variants import Samples, Variants
+from dispatcher.cache.tokens import tokenize
 from dispatcher.cache.values import Specs, meaning
 
 Reader = Callable[[str], Sentence | None]
 
 _RATE, _LATER_RATE = 0.003, 0.002
-_PASSES = 5
-_VARIANTS_OF_A_LINE = 3
+_PASSES = 4
+_ENOUGH_LINES = 30
+"""An action with fewer lines of phrases makes up for it with variants."""
 _HELD_BACK = 0.15
 _JOINED = 0.04
 
@@ -39,30 +41,44 @@ def train_on_phrases(
     variants = Variants(phrases, samples, specs, random)
     by_line = defaultdict(list)
     for phrase in phrases:
-        by_line[frame_of(phrase, specs).action, phrase.line].append(phrase)
+        by_line[frame_of(phrase, specs).action, phrase.line or phrase.request].append(phrase)
     lines = random.sample(list(by_line.values()), len(by_line))
-    cut = int(len(lines) * _HELD_BACK)
+    sizes = Counter(action for action, _ in by_line)
+    held, kept = lines[: int(len(lines) * _HELD_BACK)], lines[int(len(lines) * _HELD_BACK) :]
 
     def drawn(some: list[list[Example]]) -> tuple[list[Example], list[Example]]:
-        """A line with many expansions counts for more than a plain one, but not in proportion."""
-        chosen = [phrase for line in some for phrase in random.sample(line, round(len(line) ** 0.6))]
-        varied = [
-            variants.of(random.choice(line))
-            for line in some
-            for _ in range(_VARIANTS_OF_A_LINE if line[0].spans else 1)
-        ]
+        """Phrases to remember, and variants. A line of many expansions counts more, but not in proportion."""
+        chosen, varied = [], []
+        for line in some:
+            chosen += random.sample(line, round(len(line) ** 0.5))
+            scarce = _ENOUGH_LINES // sizes[frame_of(line[0], specs).action]
+            count = round(len(line) ** 0.4) + (2 if line[0].spans else 0) + scarce
+            varied += [variants.of(random.choice(line)) for _ in range(count)]
         pairs = [random.choices(chosen, k=2) for _ in range(int(len(chosen + varied) * _JOINED))]
         return chosen, varied + list(filter(None, (variants.joined(*pair) for pair in pairs)))
 
-    first, first_varied = drawn(lines[cut:])
-    rest, rest_varied = drawn(lines[:cut])
+    first, first_varied = drawn(kept)
+    rest, rest_varied = drawn(held)
     judge = _round(None, first, (first + first_varied) * _PASSES, specs, read, _RATE)
     if judge is None:
         return None
-    tried = [variants.of(random.choice(line)) for line in lines[:cut]] + [line[0] for line in lines[:cut]]
-    trials = _trials(judge, tried, specs, read)
+    _see_words(judge, kept, specs)
+    tried = [
+        *(random.choice(line) for line in held),
+        *(variants.of(random.choice(line)) for line in held * 2),
+    ]
+    calibration = Calibration(_trials(judge, tried, specs, read))
+    _see_words(judge, held, specs)
     judge = _round(judge, rest, (rest + rest_varied) * 3 + first + first_varied, specs, read, _LATER_RATE / 2)
-    return judge and replace(judge, calibration=Calibration(trials))
+    return judge and replace(judge, calibration=calibration)
+
+
+def _see_words(judge: Judge, lines: list[list[Example]], specs: Specs) -> None:
+    """No word of a phrase is new to the judge, whether or not that expansion was drawn."""
+    for line in lines:
+        action = frame_of(line[0], specs).action
+        for phrase in line:
+            judge.memory.see(action, phrase, tokenize(phrase.request))
 
 
 def train_further(
@@ -75,7 +91,7 @@ def train_further(
     good = [example for example in new if not _disowned(example)]
     variants = Variants(old + good, {}, specs, random)
     varied = [variants.of(example) for example in good * min(8, 200 // max(len(good), 1))]
-    revised = random.sample(old * 2, min(2 * len(old), 1000 + 20 * len(new)))
+    revised = random.sample(old * 2, min(len(old) * 3 // 2, 1000 + 20 * len(new)))
     trials = [*judge.calibration.trials, *_trials(judge, new, specs, read)] if judge else []
     trained = _round(judge, new, good * 4 + varied * 2 + revised, specs, read, _LATER_RATE)
     return trained and replace(trained, calibration=Calibration(trials), taught=tuple(examples))
@@ -94,14 +110,15 @@ def _round(
     rate: float,
 ) -> Judge | None:
     """Remember the new examples, and practise on the drill, in which examples may repeat."""
-    labels, memory = (deepcopy(earlier.labels), earlier.memory.copy()) if earlier else (Labels(), Memory())
+    labels = deepcopy(earlier.labels) if earlier else Labels()
     distinct = {id(example): example for example in drill}
     readable = [(example, sentence) for example in distinct.values() if (sentence := read(example.request))]
     for example, _ in readable:
         labels.add(example, specs)
     if not labels.frames:
         return None
-    memory.add([(example, sentence) for example in new if (sentence := read(example.request))], specs)
+    remembered = [(example, sentence) for example in new if (sentence := read(example.request))]
+    memory = Memory(earlier and earlier.memory, remembered, specs)
     lessons = {id(example): _lesson(example, sentence, labels, specs) for example, sentence in readable}
     random = np.random.default_rng(len(memory.examples))
     network = Network(labels, random, earlier and earlier.network)
