@@ -1,12 +1,13 @@
 """Rings what is due, and snoozes it."""
 
-from collections.abc import Sequence
+import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import takewhile
+from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from agents.clock.actions import Snooze
 from agents.clock.scheduling import advanced
@@ -34,22 +35,14 @@ LONGEST_WAIT = 5.0
 """The event loop's timers stand still while the machine sleeps, so the wall clock is checked this often."""
 
 
-@dataclass(frozen=True)
-class Ring:
-    entry: Entry
-    due: datetime
-    """The latest of its times that has come."""
-    times: int
-    key: int
-
-
 @agent.service
 async def ring_when_due(ctx: Context) -> None:
+    """A ring is recorded, sounded, and then marked as told, so that a crash at any point loses none."""
     while True:
+        await _tell(ctx)
         due = await ctx.store.read(lambda db: _soonest(db, ctx.now))
         if await _wait_until(due, ctx):
-            # Recorded before it sounds, so that neither a crash nor a second process can ring it again.
-            await _tell(await ctx.store.write(lambda db: _take_due(db, ctx.now)), ctx)
+            await ctx.store.write(lambda db: _record_due(db, ctx.now))
 
 
 def _soonest(db: Connection, now: datetime) -> Entry | None:
@@ -67,42 +60,49 @@ async def _wait_until(entry: Entry | None, ctx: Context) -> bool:
             return False
 
 
-def _take_due(db: Connection, now: datetime) -> list[Ring]:
-    present, taken = now.timestamp(), []
+def _record_due(db: Connection, now: datetime) -> None:
+    present = now.timestamp()
     db.execute(delete(rung).where(rung.c.at < present - SNOOZABLE_FOR))
     for entry in load(db, now):
         first = entry.next_ring(now.tzinfo)
         if first is None or first.timestamp() > present:
             break
-        series = (in_zone(local, now.tzinfo) for local in entry.local_times())
-        passed = list(takewhile(lambda ring: ring.timestamp() <= present, series)) or [first]
+        series = (in_zone(local, now.tzinfo).timestamp() for local in entry.local_times())
+        passed = list(takewhile(lambda ring: ring <= present, series)) or [first.timestamp()]
         if rest := advanced(entry, now):
             save(db, rest)
         else:
             remove(db, entry)
-        record = insert(rung).values(kind=entry.kind, label=entry.label, at=present).returning(rung.c.id)
-        taken.append(Ring(entry, passed[-1], len(passed), db.execute(record).scalar_one()))
-    return taken
+        what = {"kind": entry.kind, "label": entry.label, "length": entry.length}
+        db.execute(insert(rung).values(**what, at=present, due=passed[-1], untold=len(passed)))
 
 
-async def _tell(rings: Sequence[Ring], ctx: Context) -> None:
+async def _tell(ctx: Context) -> None:
+    untold = select(rung).where(rung.c.untold > 0).order_by(rung.c.id)
+    rings = await ctx.store.read(lambda db: db.execute(untold).all())
     for ring in rings:
         heading, text = _wording(ring, ctx.now)
-        handle = Thing(kind="ring", key=str(ring.key), label="").handle
+        handle = Thing(kind="ring", key=str(ring.id), label="").handle
         buttons = [Button(label="Snooze", call=agent.call(Snooze, chosen=handle))]
         await ctx.announce(Result(text=f"{heading}: {text}", buttons=buttons))
         with suppress(Problem):  # With no notifications to be had, the transcript has it.
             await ctx.host.notify(heading, text, sound=ring is rings[-1], buttons=buttons)
+        # Shielded, or quitting at the sound would have it ring again at the next start.
+        await asyncio.shield(ctx.store.write(partial(_mark_told, ring.id, ctx.now)))
 
 
-def _wording(ring: Ring, now: datetime) -> tuple[str, str]:
-    entry, moment = ring.entry, describe_moment(ring.due, now)
-    name = entry.label or (describe_duration(entry.length) if entry.kind == "timer" else "")
-    earlier = f" (and {ring.times - 1:,} before that)" if ring.times > 1 else ""
-    if now.timestamp() - ring.due.timestamp() > MISSED_AFTER:
-        return f"Missed {entry.kind}", ", ".join(filter(None, (name, f"due {moment}{earlier}")))
-    heading = "Time is up" if entry.kind == "timer" else entry.kind.capitalize()
-    return heading, (name or moment) + (f" ({ring.times - 1:,} missed earlier)" if earlier else "")
+def _mark_told(key: int, now: datetime, db: Connection) -> None:
+    db.execute(update(rung).where(rung.c.id == key).values(untold=0, at=now.timestamp()))
+
+
+def _wording(ring: Row[Any], now: datetime) -> tuple[str, str]:
+    moment, earlier = describe_moment(datetime.fromtimestamp(ring.due, now.tzinfo), now), ring.untold - 1
+    name = ring.label or (describe_duration(ring.length) if ring.kind == "timer" else "")
+    if now.timestamp() - ring.due > MISSED_AFTER:
+        due = f"due {moment}" + (f" (and {earlier:,} before that)" if earlier else "")
+        return f"Missed {ring.kind}", ", ".join(filter(None, (name, due)))
+    heading = "Time is up" if ring.kind == "timer" else ring.kind.capitalize()
+    return heading, (name or moment) + (f" ({earlier:,} missed earlier)" if earlier else "")
 
 
 @agent.local(Effect.PASSING)

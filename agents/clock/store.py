@@ -50,6 +50,9 @@ rung = agent.table(
     Column("kind", Text, nullable=False),
     Column("label", Text, nullable=False),
     Column("at", Float, nullable=False),
+    Column("length", Integer, nullable=False),
+    Column("due", Float, nullable=False),  # The latest of its times that has come.
+    Column("untold", Integer, nullable=False),  # How many of its times have come, until the user is told.
 )
 
 

@@ -41,6 +41,27 @@ async def test_it_rings_once_with_sound_even_across_a_restart(rote):
     await pass_time(rote, 0, minutes=1)
 
 
+async def test_a_ring_that_a_crash_cut_short_is_told_at_the_next_start(rote, monkeypatch):
+    reached = asyncio.Event()
+
+    async def never_sounds(*_, **__):
+        reached.set()
+        await asyncio.Future()
+
+    await rote.do("clock.setReminder", text="take the pill", when="in 5 minutes")
+    with monkeypatch.context() as crashing:
+        crashing.setattr(rote.host, "notify", never_sounds)
+        rote.clock.now += timedelta(minutes=5)
+        rote.start_services()
+        await reached.wait()
+        await rote.restart()
+    rote.clock.now += timedelta(days=2)
+    rote.start_services()
+    [missed] = await pass_time(rote, 1)
+    assert missed == "Missed reminder: take the pill, due Wednesday 10 March at 9:20 AM"
+    assert (await rote.do("clock.snooze")).status is Status.DONE
+
+
 async def test_a_paused_timer_stays_silent(rote):
     rote.start_services()
     await rote.do("clock.setTimer", duration="1 minute")
