@@ -49,9 +49,9 @@ _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 async def import_list(ctx: Context, file: Path, name: Rest | None = None) -> Answer:
     """Add the items of a text or CSV file to a list, which is named after the file unless you name it."""
     if name and not await asyncio.to_thread(file.exists):  # An unquoted path with spaces in it.
-        file, name = file.with_name(f"{file.name} {name}"), None
+        file, name = Path(f"{file} {name}"), None
     default = name or file.stem
-    entries = await asyncio.to_thread(_read_table if _is_table(file) else _read_lines, file, default)
+    entries, unread = await asyncio.to_thread(_read_table if _is_table(file) else _read_lines, file, default)
     if name:
         entries = {name: [entry for each in entries.values() for entry in each]}
     total = sum(map(len, entries.values()))
@@ -65,10 +65,10 @@ async def import_list(ctx: Context, file: Path, name: Rest | None = None) -> Ans
         )
 
     added = await ctx.store.write(work)
-    repeats = f" {total - added:,} were there already." if added < total else ""
-    return (
-        f"Added {counted(added, 'item')} to {listed([store.clean_name(each) for each in entries])}.{repeats}"
-    )
+    names = {store.key_of(each): store.clean_name(each) for each in entries}
+    text = f"Added {counted(added, 'item')} to {listed(list(names.values()))}."
+    text += f" {counted(total - added, 'was', 'were')} there already." if added < total else ""
+    return text + (f" A list has no place for {listed(unread)}, so I left that out." if unread else "")
 
 
 @agent.commands.add("export")
@@ -100,23 +100,23 @@ def _is_table(file: Path) -> bool:
     return file.suffix.lower() in (".csv", ".tsv")
 
 
-def _read_lines(file: Path, name: str) -> Entries:
+def _read_lines(file: Path, name: str) -> tuple[Entries, list[str]]:
     entries: Entries = defaultdict(list)
     for line in read_text(file).splitlines():
         if heading := re.fullmatch(r"#+\s+(\S.*)", line.strip()):
             name = heading[1]
         elif (found := _LINE.match(line)) and found["text"].strip():
             entries[name].append((found["text"].strip(), found["box"] in ("x", "X")))
-    return entries
+    return entries, []
 
 
-def _read_table(file: Path, name: str) -> Entries:
+def _read_table(file: Path, name: str) -> tuple[Entries, list[str]]:
+    """The entries, and the names of the columns that hold something else."""
     rows = read_rows(file)
-    columns = {"item": 0}
-    headers = [(number, found) for number, row in enumerate(rows[:10]) if "item" in (found := _columns(row))]
-    if headers:
-        number, columns = max(headers, key=lambda header: len(header[1]))
-        header, rows = rows[number], rows[number + 1 :]
+    header, columns = [], {"item": 0}
+    if headers := [number for number, row in enumerate(rows[:10]) if _is_header(row, number)]:
+        number = max(headers, key=lambda number: len(_columns(rows[number])))
+        header, columns, rows = rows[number], _columns(rows[number]), rows[number + 1 :]
         rows = [row for row in rows if row != header]
     elif any(any(row[1:]) for row in rows):
         raise Problem(f"{file.name} has several columns, and none is headed “item”. Add a header row.")
@@ -127,7 +127,14 @@ def _read_table(file: Path, name: str) -> Entries:
             if (tick := fold(cells.get("done", ""))) not in _TICKS:
                 raise Problem(f"{file.name}: is {text} done? Put yes or no in place of “{cells['done']}”.")
             entries[cells.get("list") or name].append((text, _TICKS[tick]))
-    return entries
+    unread = {index for row in rows for index, cell in enumerate(row) if cell} - set(columns.values())
+    headings = {index: f"the column “{text}”" for index, text in enumerate(header) if text}
+    return entries, [headings.get(index, f"column {index + 1}") for index in sorted(unread)]
+
+
+def _is_header(row: list[str], number: int) -> bool:
+    """What is above a header is dropped, so a lone "text" or "title" further down is an item."""
+    return "item" in _columns(row) and (number == 0 or any(row[1:]) or fold(row[0]) in ("item", "items"))
 
 
 def _columns(row: list[str]) -> dict[str, int]:

@@ -43,18 +43,21 @@ def item_names(db: Connection) -> Sequence[str]:
     return db.scalars(select(items.c.text).union(select(compounds.c.key))).all()
 
 
+def one_line(text: str) -> str:
+    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
+
+
 def clean_name(words: str) -> str:
-    return re.sub(r"(?i)^(?:my|the|our|a)\s+(?=\S)|(?<=\S)\s+list$", "", " ".join(words.split()))
+    return re.sub(r"(?i)^(?:my|the|our|a)\s+(?=\S)|(?<=\S)\s+list$", "", one_line(words))
 
 
 def key_of(words: str) -> str:
     """Equal for the ways that people say one thing: "Groceries", "the grocery list"."""
+    # Folding drops signs, but C, C# and C++ are three things.
+    words = re.sub(r"(?<=\w)[+#]+", lambda signs: signs[0].replace("+", "plus").replace("#", "sharp"), words)
     folded = re.sub(r"\b(?:things )?to ?dos?\b", "todo", fold(clean_name(words)))
-    return (
-        re.sub(r"(?<=\w\w)(?:ies|ie|y)\b|(?<=\w\w[^s])s\b", lambda end: "" if end[0] == "s" else "y", folded)
-        .replace("oe ", "o ")
-        .removesuffix("e")
-    )
+    folded = re.sub(r"(?<=\w\w)ies?\b", "y", folded)
+    return re.sub(r"(?:(?<=[cs]h|ss)|(?<=[oxz]))es?\b|(?<=\w\w[^\Ws])s\b", "", folded)
 
 
 def as_thing(found: Record) -> Thing:
@@ -113,7 +116,7 @@ def add(db: Connection, list_id: int, entries: Sequence[tuple[str, bool]]) -> li
     for text, checked in entries:
         if (key := key_of(text)) not in present:
             present.add(key)
-            fresh.append({"list_id": list_id, "text": " ".join(text.split()), "checked": checked})
+            fresh.append({"list_id": list_id, "text": one_line(text), "checked": checked})
     if fresh:
         db.execute(insert(items), fresh)
     if joined := [{"key": fold(text)} for text, _ in entries if " and " in fold(text)]:

@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from agents.lists.store import key_of
 from dispatcher.turns import Status
 
 
@@ -98,3 +99,37 @@ async def test_an_unclear_table_names_the_cause(rote, tmp_path, text, cause):
     (tmp_path / "x.csv").write_text(text)
     turn = await rote.say(f"@list import {tmp_path / 'x.csv'}")
     assert (turn.status, cause in turn.text) == (Status.FAILED, True)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        ("tap", "tape", False),
+        ("C", "C++", False),
+        ("C#", "C++", False),
+        ("boxes of tea", "box of tea", True),
+        ("tomato", "tomatoes", True),
+        ("quiche", "quiches", True),
+        ("cookie", "cookies", True),
+    ],
+)
+def test_only_a_plural_is_the_same_item(first, second, same):
+    assert (key_of(first) == key_of(second)) is same
+
+
+@pytest.mark.parametrize(
+    ("text", "items", "note"),
+    [
+        ("milk\r\ntitle\r\ntea\r\n", ["milk", "title", "tea"], ""),
+        ("For Saturday\nItem\nmilk\n", ["milk"], ""),
+        ("Shop;;\nName;Amount;Done\ncrème;2;no\n", ["crème"], "the column “Amount”"),
+        ("item\nmi\x1blk\n", ["mi lk"], ""),
+    ],
+)
+async def test_an_import_drops_nothing_unsaid(rote, tmp_path, text, items, note):
+    file = tmp_path / "My Documents" / "grocery.csv"
+    file.parent.mkdir()
+    file.write_bytes(text.encode("utf-8-sig"))
+    told = (await rote.say(f"@list import {file}")).text
+    assert [title for title, _ in await rows(rote)] == items
+    assert note in told if note else "left" not in told
