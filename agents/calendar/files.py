@@ -12,19 +12,7 @@ from agents.calendar import store
 from agents.calendar.agent import LOCAL, agent, entries
 from agents.calendar.ical.entries import Contents, Entry, join, split, updated
 from agents.calendar.ical.syntax import parse
-from dispatcher.sdk import (
-    Answer,
-    Card,
-    Context,
-    Effect,
-    Plan,
-    Problem,
-    Result,
-    Row,
-    counted,
-    read_text,
-    write_file,
-)
+from dispatcher.sdk import Answer, Context, Plan, Problem, Result, Row, counted, export, read_text, write_file
 
 _MAX_FAULTS_NAMED = 50
 
@@ -92,7 +80,7 @@ def _save(rows: Sequence[store.Columns], db: Connection) -> Counter[str]:
 async def export_file(ctx: Context, file: Path) -> Answer | Plan:
     """Write every event to an .ics file."""
 
-    async def export() -> str:
+    async def write() -> str:
         every = select(entries.c.uid, entries.c.ics).order_by(entries.c.source)
         texts = await ctx.store.read(lambda db: {row.uid: row.ics for row in db.execute(every)})
         if not texts:
@@ -100,6 +88,4 @@ async def export_file(ctx: Context, file: Path) -> Answer | Plan:
         await asyncio.to_thread(lambda: write_file(file, join(map(parse, texts.values())).to_bytes()))
         return f"Exported {counted(len(texts), 'event')} to {file}."
 
-    if await asyncio.to_thread(file.is_file):
-        return Plan(Card(text=f"Replace {file} with your calendar", effect=Effect.DELETES), export)
-    return await export()
+    return await export(file, write)
