@@ -1,10 +1,13 @@
+import asyncio
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import keyring
 import keyring.backend
 import keyring.errors
 import pytest
 from hypothesis import settings
+from platformdirs import user_cache_path
 
 pytest_plugins = ["tests.support.qt", "tests.support.window"]
 
@@ -28,6 +31,21 @@ class MemoryKeyring(keyring.backend.KeyringBackend):
     def delete_password(self, service, username):
         if self.secrets.pop((service, username), None) is None:
             raise keyring.errors.PasswordDeleteError(username)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def test_cache():
+    """A cache that lasts between runs. It has the embedding model, and never the user's language model."""
+    from dispatcher.models.install import embedding_folder
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(user_cache_path("rote-tests")))
+        if embedding_folder() is None:
+            from dispatcher.models.install import install_embedding
+
+            with ThreadPoolExecutor() as pool:
+                pool.submit(asyncio.run, install_embedding(lambda *_: None)).result()
+        yield
 
 
 @pytest.fixture(autouse=True)

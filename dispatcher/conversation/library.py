@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from dispatcher.cache.markup import MarkupError, parse_phrases
 from dispatcher.conversation.prompts import placeholders
+from dispatcher.conversation.slots import action_for
 from dispatcher.conversation.state import Frame
-from dispatcher.sdk import Agent, Problem, read_text
+from dispatcher.sdk import Action, Agent, Problem, read_text
 from dispatcher.sdk.declarations import line_of, parse_declaration
 from dispatcher.sdk.modes import Flow, Function, Mode, Prompt, Scene, Step
+from dispatcher.sdk.schema import ActionSpec
 
 _KINDS: dict[str, type[Prompt | Mode]] = {"prompts/*.md": Prompt, "modes/*.toml": Mode, "flows/*.toml": Flow}
 RESERVED = ("home", "leave", "reset")
@@ -88,6 +91,15 @@ class Library:
         called += [name for step in steps for name in (step.on_enter, step.on_exit) if name]
         if mode.name in RESERVED:
             yield mode.name, f"the name “{mode.name}” is taken"
+        for slots in (mode.parameters, *(step.data for step in steps)):
+            for name in slots.keys() & {*dir(Action), "input", "output", "history", "user", "conversation"}:
+                yield name, f"the name “{name}” is taken"
+        spec = ActionSpec.of("mode.it", action_for("It", "", mode.parameters))
+        for phrase in mode.examples:
+            try:
+                parse_phrases("mode", f"[it]\n{phrase}", {spec.name: spec})
+            except MarkupError as error:
+                yield "examples", str(error).partition(": ")[2].replace(spec.name, mode.name)
         for name in called:
             if name not in self.prompts and name not in self.functions:
                 yield name, f"there is no prompt or function named “{name}”"

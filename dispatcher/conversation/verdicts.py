@@ -6,7 +6,7 @@ from typing import Any
 from dispatcher.conversation.assistant import Assistant
 from dispatcher.conversation.prompts import render
 from dispatcher.conversation.slots import as_words
-from dispatcher.sdk import Call, Problem, Untrusted, fold
+from dispatcher.sdk import Call, Problem, Untrusted, fold, split_items
 from dispatcher.sdk.modes import Step
 from dispatcher.sdk.schema import ActionSpec, Reading
 
@@ -71,10 +71,11 @@ async def ask(assistant: Assistant, step: Step, spec: ActionSpec, text: str, rea
         if (target := answer.get("next", step.next[0])) not in step.next:
             raise ValueError(f'"next" must be one of {list(step.next)}.')
         words = {name: as_words(value) for name, value in values.items()}
+        known = frame.values | words
         missing = [
             slot.question
             for name, slot in step.data.items()
-            if slot.question and name not in words | frame.values
+            if (slot.question and name not in known) or len(split_items(known.get(name, ""))) < slot.at_least
         ]
         return Verdict(
             status == "completed" and not missing,

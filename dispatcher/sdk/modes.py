@@ -41,6 +41,8 @@ class Slot(Declared):
     description: str = ""
     question: str = ""
     """If given, the value is needed, and this asks for it."""
+    at_least: int = Field(0, ge=0)
+    """How many items a step's list needs, as a small model cannot count."""
 
 
 class Scene(ModelSettings):

@@ -176,11 +176,7 @@ async def test_a_request_waiting_on_the_model_can_be_cancelled(rote, served):
     assert (await waiting).status is Status.CANCELLED
 
 
-async def test_with_no_model_an_unknown_request_offers_one(rote, monkeypatch):
-    async def not_ready():
-        return False
-
-    monkeypatch.setattr(rote.dispatcher.models, "ready", not_ready)
+async def test_with_no_model_an_unknown_request_offers_one(rote):
     turn = await rote.dispatcher.submit(ODD.format("figs", "grocery"))
     assert (turn.status, turn.needs_model) == (Status.UNKNOWN, True)
 

@@ -1,0 +1,18 @@
+async def test_facts_last_across_sessions_and_forgetting_can_be_undone(rote):
+    await rote.say("remember that my name is Sam")
+    await rote.say("remember that I'm vegetarian")
+    forgotten = await rote.say("forget that")
+    assert forgotten.text == "Forgot “I'm vegetarian”."
+    await rote.dispatcher.undo(forgotten.id)
+    await rote.say("@session new")
+    rows = (await rote.say("what do you know about me")).steps[0].result.rows
+    assert [row.title for row in rows] == ["my name is Sam", "I'm vegetarian"]
+    assert (await rote.say("forget that")).text.startswith("What should I forget?")
+
+
+async def test_a_new_value_shows_what_it_replaces(rote):
+    await rote.do("memory.remember", fact="my name is Sam")
+    assert (
+        "In place of “my name is Sam”"
+        in (await rote.propose("memory.remember", fact="my name is Samir")).text
+    )

@@ -1,0 +1,23 @@
+from dispatcher.turns import Status
+
+
+async def test_the_weekly_review_survives_a_restart_and_ends_in_real_actions(rote):
+    await rote.say("start my weekly review")
+    await rote.say("finished the report")
+    tasks = await rote.dispatcher.submit("call the bank, set a timer for the boiler")
+    assert (tasks.status, tasks.source) == (Status.PROPOSED, "flow")
+    await rote.dispatcher.accept(tasks.id)
+    await rote.restart()
+    assert rote.dispatcher.modes.place.progress == (3, 4)
+    await rote.say("the tax return")
+    assert "Try again" in (await rote.say("whenever")).text
+    await rote.say("Monday at 10")
+    assert rote.dispatcher.modes.place is None
+    assert "set a timer for the boiler" in (await rote.do("list.getList", list="to do")).text
+    assert "the tax return" in (await rote.do("calendar.findEvents", when="Monday")).text
+
+
+async def test_planning_an_event_asks_who_is_coming(rote):
+    assert (await rote.say("help me plan a barbecue")).text == "Who is coming?"
+    assert (await rote.say("Ana and Tom")).text.startswith("Let's plan a barbecue with Ana and Tom.")
+    assert "player.play" not in rote.dispatcher.modes.allowed()

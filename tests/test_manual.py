@@ -1,0 +1,49 @@
+import re
+
+import pytest
+
+from tests.support import manual
+from tests.support.harness import Harness
+
+
+@pytest.mark.parametrize("page", ["memory.md", "modes.md", "lists.md"])
+async def test_a_pages_conversation(rote, page):
+    await rote.say("@config bot off")
+    manual.install_files(rote, page)
+    await manual.converse(rote, page)
+
+
+async def test_the_prompts_chain(rote, model_server):
+    manual.install_files(rote, "prompts.md")
+    await rote.say(f"@config model {model_server.url} scripted")
+    await rote.say("@memory set user.diet vegan")
+    model_server.reply("dal {{$user.diet}}")
+    model_server.reply("Boil it.")
+    assert (await rote.say("@prompt recipe lentils")).text == "Boil it."
+    dish, recipe = model_server.requests
+    assert "with lentils, for someone who is vegan" in str(dish)
+    assert "Wednesday, 10 March 2027. Give a three-line recipe for dal {{$user.diet}}" in str(recipe)
+    assert ("'temperature': 1.0" in str(dish), "'temperature': 1.0" in str(recipe)) == (True, False)
+
+
+async def test_the_interview(rote, model_server):
+    manual.install_files(rote, "flows.md")
+    await manual.python("flows.md", "test")["test_interview"](rote, model_server)
+    assert "for a nurse who likes chess, rowing and baking" in str(model_server.requests[-1])
+
+
+async def test_the_example_agent():
+    rote = Harness([manual.python("writing-an-agent.md", "agent")["agent"]])
+    await rote.start()
+    try:
+        await manual.converse(rote, "writing-an-agent.md")
+    finally:
+        await rote.dispatcher.close()
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    readme = manual.DOCS.with_name("README.md")
+    for page in (readme, *manual.DOCS.glob("*.md")):
+        for target in re.findall(r"\]\(([\w./-]+\.(?:md|png))", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
+        assert page == readme or f"docs/{page.name}" in readme.read_text("utf-8")
