@@ -1,7 +1,9 @@
 """Completing a request from the user's names and from the requests that constructions came from."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from itertools import chain, islice
 
 from dispatcher.cache.index import LONGEST_REQUEST, Record
@@ -12,6 +14,7 @@ from dispatcher.sdk.text import fold
 
 MOST = 8
 _LONGEST_NAME = 4
+_TWIN = 0.9
 
 
 def complete(
@@ -27,12 +30,21 @@ def complete(
     starting = [r for r in usable if r.example.lower().startswith(typed)]
     own = (r.example for r in starting if not r.built_in)
     # An agent's phrase is offered only as far as its first value, which is not the user's.
-    phrases = sorted((r.construction.text.partition("<")[0] for r in starting if r.built_in), key=len)
+    phrases = _usual([r.construction.text.partition("<")[0] for r in starting if r.built_in])
     continued = (
         prefix + line[len(typed) :] for line in chain(own, phrases) if line.lower().startswith(typed)
     )
     lines = chain(islice(_named(prefix, usable, specs, names), MOST), continued)
     return [line for line in dict.fromkeys(lines) if line.strip() != prefix.strip()][:MOST]
+
+
+def _usual(lines: list[str]) -> list[str]:
+    """The commonest first, without their near twins: some phrases are mistyped on purpose."""
+    kept: list[str] = []
+    for line, _ in Counter(sorted(lines, key=len)).most_common(MOST * 2):
+        if not get_close_matches(line, kept, 1, _TWIN):
+            kept.append(line)
+    return kept
 
 
 def _named(prefix: str, records: Sequence[Record], specs: Specs, names: Names) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What each stage of an explanation must satisfy. A `ValueError` says what the model should correct."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -62,8 +63,16 @@ class Checks:
         self._sources: dict[str, str] = {}
         self._others = others
 
+    @property
+    def stretches(self) -> list[str]:
+        """The request's text between its values."""
+        parts = (
+            re.split(r"<[\w.]+…?>", self.construction.text) if self.construction else [self.example.request]
+        )
+        return [part.strip() for part in parts if part.strip()]
+
     def sources(self, reply: Sources) -> None:
-        given = {source.name: source.words for source in reply.sources}
+        given = reply.sources
         if missing := [name for name in (ACTION, *self.values) if name not in given]:
             raise ValueError(f"Give the words for “{missing[0]}” too, or an empty text if no words say it.")
         for text in given.values():
@@ -73,7 +82,8 @@ class Checks:
     def phrases(self, reply: Phrases) -> Explanation:
         for phrase in reply.phrases:
             self._require_said(phrase.text)
-        kept = [phrase for phrase in reply.phrases if self._is_phrasing(phrase)]
+        firsts = {spelling(phrase.text): phrase for phrase in reversed(reply.phrases)}  # Small models repeat.
+        kept = [phrase for phrase in reversed(firsts.values()) if self._is_phrasing(phrase)]
         for phrase in kept:
             self._check_meaning(phrase)
         fixed = " ".join(self.construction.gaps if self.construction else ()).split()

@@ -3,12 +3,14 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from dispatcher.cache.example import Example
-from dispatcher.cache.explainers.checks import Checks, Standing
+from dispatcher.cache.explainers import replies
+from dispatcher.cache.explainers.checks import ACTION, Checks, Standing
 from dispatcher.cache.explainers.replies import Alternatives, Phrases, Sources
 from dispatcher.cache.explanation import Explanation
 from dispatcher.cache.values import Specs
@@ -18,6 +20,7 @@ from dispatcher.models.service import Models
 
 R = TypeVar("R", bound=BaseModel)
 T = TypeVar("T")
+Messages = Sequence[dict[str, str]]
 
 ALIGN = "align"
 EXPLAINERS = {
@@ -40,13 +43,15 @@ class Explainer:
         if checks.construction is None:
             return Explanation(explainer=ALIGN)
         if name == "v5":
-            await self._ask(_question("explain_sources", checks), Sources, checks.sources)
-        explanation = await self._ask(_question("explain_phrases", checks), Phrases, checks.phrases)
+            schema = replies.sources_schema(example.request, [ACTION, *checks.values])
+            await self._ask(_question("explain_sources", checks), schema, Sources, checks.sources)
+        await self._ask_for_phrases(checks)
         if name == "v5" and checks.values:
-            explanation = await self._ask(
-                _question("explain_alternatives", checks), Alternatives, checks.alternatives
-            )
-        return explanation
+            schema = replies.alternatives_schema(checks.values)
+            with suppress(ModelError):  # The stages that passed are of use without this one.
+                question = _question("explain_alternatives", checks)
+                await self._ask(question, schema, Alternatives, checks.alternatives)
+        return checks.explanation
 
     async def correct(self, example: Example, remark: str) -> Explanation:
         """Send the user's remark on an example's explanation, and take the revised one."""
@@ -55,14 +60,17 @@ class Explainer:
             "v4" if last.explainer == ALIGN else last.explainer, example, self._specs, await self._others()
         )
         checks.explanation = checks.explanation.model_copy(update={"alternatives": last.alternatives})
-        messages = [
-            *_question("explain_phrases", checks),
-            {"role": "assistant", "content": last.model_dump_json(include={"phrases"})},
-            {"role": "user", "content": render("explain_correction", remark=remark)},
-        ]
-        return await self._ask(messages, Phrases, checks.phrases)
+        return await self._ask_for_phrases(
+            checks, _follow_up(last.model_dump_json(include={"phrases"}), remark)
+        )
 
-    async def _ask(self, messages: Sequence[dict[str, str]], shape: type[R], check: Callable[[R], T]) -> T:
+    async def _ask_for_phrases(self, checks: Checks, follow_up: Messages = ()) -> Explanation:
+        messages = [*_question("explain_phrases", checks), *follow_up]
+        return await self._ask(messages, replies.phrases_schema(checks.stretches), Phrases, checks.phrases)
+
+    async def _ask(
+        self, messages: Messages, schema: replies.Schema, shape: type[R], check: Callable[[R], T]
+    ) -> T:
         """The checks read every example, so they run in a thread, and not as the model's own validator."""
 
         def read(reply: Any) -> R:
@@ -74,17 +82,18 @@ class Explainer:
 
         asked, complaint = list(messages), ""
         for _ in range(1 + _CORRECTIONS):
-            reply = await self._models.structured(asked, shape.model_json_schema(), read)
+            reply = await self._models.structured(asked, schema, read)
             try:
                 return await asyncio.to_thread(check, reply)
             except ValueError as error:
                 complaint = str(error)
-            asked = [
-                *messages,
-                {"role": "assistant", "content": reply.model_dump_json()},
-                {"role": "user", "content": render("explain_correction", remark=complaint)},
-            ]
+            asked = [*messages, *_follow_up(reply.model_dump_json(), complaint)]
         raise ModelError(f"The model's explanation failed its checks {1 + _CORRECTIONS} times. {complaint}")
+
+
+def _follow_up(answer: str, remark: str) -> Messages:
+    correction = render("explain_correction", remark=remark)
+    return [{"role": "assistant", "content": answer}, {"role": "user", "content": correction}]
 
 
 def _question(prompt: str, checks: Checks) -> list[dict[str, str]]:

@@ -21,7 +21,7 @@ def phrases(*entries):
 
 
 def sources(**words):
-    return {"sources": [{"name": name, "words": said} for name, said in words.items()]}
+    return {"sources": words}
 
 
 def last_remark(server):
