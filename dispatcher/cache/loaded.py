@@ -93,7 +93,7 @@ class Loaded:
         if match is None or match.verbatim or not self.strangers.any_of(allowed):
             return match
         action = match.calls[0].action
-        if match.confidence < 1 or self._specs[action].fallback:
+        if match.construction is None or self._specs[action].fallback:
             best = self.shortlist(request, allowed, names, 1)[0][0]
             return None if best != action and self.strangers.any_of({best}) else match
         return match
