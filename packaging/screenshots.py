@@ -7,6 +7,7 @@ import asyncio
 import os
 import sys
 import tempfile
+from datetime import timedelta
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -20,15 +21,15 @@ from tests.support.harness import Harness  # noqa: E402
 from tests.support.qt import dispose  # noqa: E402
 from tests.support.window import Desk  # noqa: E402
 
-EARLIER = {
-    "Trip to Lisbon": ["create a packing list", "add passport and charger to the packing list"],
-    "Week ahead": [
-        "schedule a design review tomorrow at 10am",
-        "schedule lunch with Maya tomorrow at noon",
-        "create a grocery list",
-        "add oat milk and lemons to the grocery list",
-    ],
-}
+EARLIER = [
+    ("Trip to Lisbon", 12, ["create a packing list", "add passport and charger to the packing list"]),
+    ("Shopping", 3, ["create a grocery list", "add oat milk and lemons to the grocery list"]),
+    (
+        "Week ahead",
+        1,
+        ["schedule a design review on Thursday at 10am", "schedule a lunch with Maya on Thursday at noon"],
+    ),
+]
 
 
 async def save(widget, path):
@@ -40,16 +41,21 @@ async def take(folder):
     rote = Harness()
     await rote.start()
     sessions = rote.dispatcher.sessions
-    for name, requests in EARLIER.items():
+    await rote.dispatcher.learner.prepare()
+    today = rote.clock.now
+    for name, days_ago, requests in EARLIER:
+        rote.clock.now = today - timedelta(days=days_ago, minutes=40)
         for request in requests:
-            await rote.say(request)
+            turn = await rote.say(request)
+            assert turn.source == "cache", f"“{request}” is no longer answered locally."
         await sessions.rename(rote.dispatcher.session.name, name)
+        rote.clock.now = today
         await sessions.new()
     desk = Desk(rote)
     await desk.open()
     window = desk.window
     window.set_theme("light")
-    window.resize(820, 640)
+    window.resize(820, 580)
     await desk.ask("what's on my calendar tomorrow")
     await desk.ask("add coffee and rye bread to the grocery list")
     await save(window, folder / "window.png")

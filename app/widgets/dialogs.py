@@ -28,7 +28,7 @@ _WIDTH = 440
 async def answered(dialog: QDialog) -> bool:
     """Whether the dialog was accepted. It can be read until the next `await`."""
     outcome: asyncio.Future[int] = asyncio.get_running_loop().create_future()
-    dialog.finished.connect(lambda code: outcome.done() or outcome.set_result(code))
+    dialog.finished.connect(lambda code: None if outcome.done() else outcome.set_result(code))
     dialog.open()
     try:
         return await outcome == QDialog.DialogCode.Accepted

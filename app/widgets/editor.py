@@ -29,7 +29,8 @@ class _Field:
 def _field(parameter: Parameter, words: JsonValue, changed: Callable[[], None]) -> _Field:
     if parameter.kind in (Kind.FLAG, Kind.CHOICE):
         options: dict[str, JsonValue] = {"": None}
-        options |= {str(choice): choice for choice in parameter.choices} or {"yes": True, "no": False}
+        options |= {str(choice): choice for choice in parameter.choices}
+        options |= {"yes": True, "no": False} if parameter.kind is Kind.FLAG else {}
         menu = QComboBox()
         menu.addItems(list(options))
         menu.setCurrentText(next((name for name, value in options.items() if value == words), ""))

@@ -11,8 +11,7 @@ from app.widgets.progress import Progress
 from app.widgets.tasks import Job, watch
 from app.widgets.text import label
 from dispatcher.events import Event, Progressed, StateChanged
-from dispatcher.sdk import Problem
-from dispatcher.sdk.results import Plan, as_result
+from dispatcher.sdk import Problem, Result
 
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
@@ -45,7 +44,7 @@ class ModelChooser(QWidget):
 
     async def _describe(self) -> None:
         name = self._models.embedded_name().rpartition("/")[2]
-        text = f"{name} runs on this computer, with no account."
+        text = f"The embedded model, {name}, runs on this computer and needs no account."
         try:
             size = await self._models.download_size()
         except Problem as problem:
@@ -54,7 +53,7 @@ class ModelChooser(QWidget):
         amount = QLocale().formattedDataSize(size, 1, QLocale.DataSizeFormat.DataSizeSIFormat)
         self._size.setText(f"{text} It is a download of {amount}." if size else text)
         self._embedded.setText("Download" if size else "Use the embedded model")
-        self._embedded.setVisible(bool(size) or self._urgent or not self._models.embedded)
+        self._embedded.setVisible(bool(size) or self._urgent or not self._models.is_small)
 
     def _download(self) -> None:
         self._progress.report("Starting the download", 0, 0)
@@ -67,8 +66,8 @@ class ModelChooser(QWidget):
 
     async def _ask_for_server(self) -> None:
         command, _ = self._dispatcher.commands.find(SERVER_COMMAND)
-        if not isinstance(answer := await command.run(self._dispatcher), Plan):
-            self._say(as_result(answer).text, "muted")
+        if isinstance(answer := await command.run(self._dispatcher), Result):
+            self._say(answer.text, "muted")
 
     async def _attempt(self, choose: Callable[[], Awaitable[None]]) -> None:
         self._say("")

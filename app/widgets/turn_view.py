@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QApplication, QCheckBox, QFrame, QLayout, QWidget
 
-from app.widgets.composer import DOUBLED_SECONDS, describe_attachment
+from app.widgets.cards import BUSY, DROPPED, caption, proposal, request_bubble
+from app.widgets.composer import DOUBLED_SECONDS
 from app.widgets.controls import Flow, PushButton, column, discard, frame, key_name, row
 from app.widgets.editor import Editor
 from app.widgets.links import offer_link
@@ -15,8 +16,8 @@ from app.widgets.markdown import MarkdownView
 from app.widgets.model_chooser import ModelChooser
 from app.widgets.results import Countdown, Hooks, RowsView, result_view
 from app.widgets.tasks import Work, spawn
-from app.widgets.text import Line, label, paragraph, shorten, tooltip
-from dispatcher.sdk import Button, Call, Effect, describe_moment
+from app.widgets.text import paragraph, shorten
+from dispatcher.sdk import Button, Call, Effect, Result
 from dispatcher.sdk.schema import Reading
 from dispatcher.turns import Status, Step, Surface, Turn
 
@@ -25,15 +26,7 @@ if TYPE_CHECKING:
 
 Parts = list[QWidget | QLayout]
 
-_DROPPED = {Status.REJECTED: "Rejected", Status.CANCELLED: "Cancelled", Status.UNDONE: "Undone"}
 _CARD_MARGINS = (14, 12, 14, 12)
-
-
-def provenance(turn: Turn) -> str:
-    if turn.source not in ("cache", "model"):
-        return ""
-    took = f"{turn.ms / 1000:.1f} s" if turn.ms >= 1000 else f"{max(turn.ms, 1):.0f} ms"
-    return f"From the {turn.source} in {took}"
 
 
 class TurnView(QFrame):
@@ -54,14 +47,12 @@ class TurnView(QFrame):
         self.setLayout(self._layout)
         self.setAccessibleName(shorten(turn.request, 80) or "Announcement")
         if turn.request:
-            asked = row(None, margins=(48, 0, 0, 0))
-            asked.addWidget(self._bubble(turn), 1000)
-            self._layout.addLayout(asked)
+            self._layout.addLayout(request_bubble(turn, dispatcher.clock()))
         self.show_turn(turn)
 
     @property
     def busy(self) -> bool:
-        return self.turn.status in (Status.WORKING, Status.RUNNING)
+        return self.turn.status in BUSY
 
     def show_turn(self, turn: Turn) -> None:
         self.turn = turn.model_copy()
@@ -111,24 +102,17 @@ class TurnView(QFrame):
             countdown.freeze()
 
     @property
-    def _editable(self) -> bool:
-        calls, specs = self.turn.calls, self._dispatcher.specs
-        return self.turn.status is Status.PROPOSED and bool(calls) and all(c.action in specs for c in calls)
+    def _pending_calls(self) -> list[Call]:
+        return [step.call for step in self.turn.pending if step.call]
 
-    def _bubble(self, turn: Turn) -> QWidget:
-        layout = column(paragraph(turn.request), spacing=2, margins=(12, 7, 12, 7))
-        widest = max(map(self.fontMetrics().horizontalAdvance, turn.request[:4000].split("\n")))
-        if turn.attachment:
-            layout.addWidget(Line(describe_attachment(turn.attachment), "small"))
-            widest = max(widest, 320)
-        bubble = frame(layout, "bubble")
-        bubble.setMaximumWidth(widest + 26)
-        now = self._dispatcher.clock()
-        bubble.setToolTip(tooltip(describe_moment(turn.at.astimezone(now.tzinfo), now)))
-        return bubble
+    @property
+    def _editable(self) -> bool:
+        calls = self._pending_calls
+        known = bool(calls) and all(call.action in self._dispatcher.specs for call in calls)
+        return known and self.turn.status is Status.PROPOSED and self.turn.source in ("cache", "model")
 
     def _draw(self) -> None:
-        self._drawn_at = time.monotonic()
+        self._drawn_at, self._stream_placed = time.monotonic(), False
         old, focused = self._reply, QApplication.focusWidget()
         had_focus = old is not None and focused is not None and old.isAncestorOf(focused)
         self._reply = frame(column(*self._parts(), spacing=6))
@@ -147,10 +131,12 @@ class TurnView(QFrame):
 
     def _parts(self) -> Parts:
         turn = self.turn
-        if turn.needs_model:
+        if turn.needs_model and turn.status is Status.UNKNOWN:
             return [self._model_offer()]
-        parts = [part for step in turn.steps for part in self._outcome(step)]
-        if self._streamed and not any(step.result and step.result.markdown for step in turn.steps):
+        parts: Parts = [self._result(turn.preface)] if turn.preface else []
+        parts += [part for step in turn.steps for part in self._outcome(step)]
+        # Once a turn is settled its results hold the streamed text, unless it failed part of the way.
+        if self._streamed and (self.busy or turn.status is Status.FAILED) and not self._stream_placed:
             parts.append(self._streamed)
         if turn.notice and not self._declined_force:
             role = {Status.FAILED: "error", Status.PROPOSED: "warning"}.get(turn.status, "")
@@ -167,44 +153,30 @@ class TurnView(QFrame):
                 for choice in turn.question.choices
             ]
             parts.append(Flow(*choices))
-        if not self.busy:
-            parts += self._typed()
         return [*parts, self._footer()]
+
+    def _result(self, result: Result) -> QWidget:
+        """Keeps what is already drawn: the streamed text with its selection, and the rows asked for."""
+        streamed = self._streamed and self._streamed.markdown.strip() == result.text.strip()
+        reuse = bool(streamed and result.markdown and not self._stream_placed)
+        self._stream_placed |= reuse
+        drawn = max((rows.drawn for rows in self.findChildren(RowsView)), default=0)
+        return result_view(result, self._hooks, rows=drawn, text=self._streamed if reuse else None)
 
     def _outcome(self, step: Step) -> Parts:
         status = self.turn.status
         if step.result and status is not Status.UNDONE:
-            same = self._streamed and self._streamed.markdown.strip() == step.result.text.strip()
-            drawn = max((rows.drawn for rows in self.findChildren(RowsView)), default=0)
-            return [result_view(step.result, self._hooks, rows=drawn, text=self._streamed if same else None)]
+            return [self._result(step.result)]
         if step.card and step.effect is not Effect.TALKS and status not in (Status.PROPOSED, Status.QUESTION):
-            return [paragraph(step.card.text, "struck" if status in _DROPPED else "muted")]
+            return [paragraph(step.card.text, "struck" if status in DROPPED else "muted")]
         return []
-
-    def _typed(self) -> Parts:
-        lines: Parts = []
-        for step in self.turn.steps:
-            if step.call and step.effect is not Effect.TALKS and step.card:
-                lines.append(line := Line(shorten(step.typed, 300), "typed"))
-                line.setToolTip(tooltip(step.typed))
-        return lines
 
     def _card(self) -> QWidget:
         turn, final = self.turn, self.turn.effect is Effect.FINAL
-        layout = column(margins=_CARD_MARGINS)
-        for step in turn.steps:
-            if step.card and not step.result:
-                layout.addWidget(paragraph(step.card.text, "strong"))
-                if step.card.details:
-                    layout.addWidget(paragraph("\n".join(step.card.details)))
-                for warning in step.card.warnings:
-                    layout.addWidget(paragraph(warning, "warning"))
-                if step.call and not self._editing:
-                    layout.addWidget(paragraph(shorten(step.typed, 600), "typed"))
-                layout.addSpacing(4)
+        layout = column(*proposal(turn, typed=not self._editing), margins=_CARD_MARGINS)
         if self._editing:
             editor = Editor(
-                turn.calls, self._dispatcher.specs, Reading(self._dispatcher.clock(), turn.request)
+                self._pending_calls, self._dispatcher.specs, Reading(self._dispatcher.clock(), turn.request)
             )
             editor.edited.connect(self._apply_edit)
             editor.cancelled.connect(self.dismiss)
@@ -213,26 +185,18 @@ class TurnView(QFrame):
             buttons = Flow(PushButton("Accept", self._accept, "primary"), PushButton("Reject", self.dismiss))
             if self._editable:
                 buttons.addWidget(PushButton("Edit", self.edit, tip=key_name("Ctrl+E")))
-            if turn.calls and turn.effect is Effect.UNDOABLE:
+            if turn.calls and turn.effect is Effect.UNDOABLE and not turn.script:
                 tip = "Accept, and stop asking about this action when Rote knows the phrasing"
                 buttons.addWidget(PushButton("Always allow", lambda: self._accept(always=True), tip=tip))
-            keys = f"{key_name('Ctrl+Return')} accepts: there is no undo" if final else "Enter accepts"
+            keys = f"{key_name('Ctrl+Return' if final else 'Return')} accepts"
             layout.addLayout(buttons)
             layout.addLayout(self._footer(keys if self._has_keys else ""))
         return frame(layout, "final" if final else "proposal")
 
     def _footer(self, hint: str = "") -> QLayout:
         turn = self.turn
-        marks = ["Marked wrong" * turn.disowned, "Edited" * turn.edited, provenance(turn)]
-        words = ["" if turn.notice else _DROPPED.get(turn.status, ""), *marks, hint]
-        if self.busy:
-            words = ["Thinking…" if turn.effect is Effect.TALKS or not turn.steps else "Working…"]
         footer = row(spacing=0)
-        if text := " · ".join(filter(None, words)):
-            note = label(text, "small", wrap=True)
-            footer.addWidget(note, 1)
-        else:
-            footer.addStretch(1)
+        footer.addWidget(caption(turn, hint), 1)
         offers = [
             ("Stop", self.dismiss, self.busy),
             ("Cancel", self.dismiss, turn.status is Status.QUESTION),
@@ -248,7 +212,9 @@ class TurnView(QFrame):
 
     @property
     def _retriable(self) -> bool:
-        return self.turn.status is Status.FAILED and self.turn.source != "command" and bool(self.turn.request)
+        turn = self.turn
+        untouched = len(turn.pending) == len(turn.steps)
+        return turn.status is Status.FAILED and turn.source != "command" and untouched and bool(turn.request)
 
     @property
     def _disownable(self) -> bool:
@@ -275,7 +241,7 @@ class TurnView(QFrame):
         self._decide(self._dispatcher.accept(self.turn.id, always=always))
 
     def _apply_edit(self, calls: list[Call]) -> None:
-        if tuple(calls) == self.turn.calls:
+        if calls == self._pending_calls:
             self._set_editing(False)
         else:
             self._decide(self._dispatcher.edit(self.turn.id, calls))

@@ -16,7 +16,6 @@ from dispatcher.sdk import fold, listed
 
 if TYPE_CHECKING:
     from dispatcher.cache.loaded import ConstructionInfo
-
     from dispatcher.core import Dispatcher
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QSizePolicy, QStackedWidget, QToolBar
 
 from app.widgets.composer import Composer
 from app.widgets.controls import column, frame, icon_button, key_name, row
@@ -41,20 +41,23 @@ class MainWindow(QMainWindow):
         self.composer.setMaximumWidth(COLUMN_WIDTH)
         bottom = row(None, self.composer, None, spacing=0, margins=(16, 4, 16, 12))
         bottom.setStretch(1, 1000)
-        layout = column(self.body, bottom, spacing=0)
-        layout.setStretch(0, 1)
-        self.setCentralWidget(frame(layout, "page"))
-        self.centralWidget().setMinimumSize(340, 240)
+        self.banners = column()
+        layout = column(self.banners, self.body, bottom, spacing=0)
+        layout.setStretch(1, 1)
+        page = frame(layout, "page")
+        page.setMinimumSize(340, 240)
+        self.setCentralWidget(page)
         self.composer.completions.float_above(self.composer)
 
         self.sessions = self._dock("Sessions", "Ctrl+B", Qt.DockWidgetArea.LeftDockWidgetArea)
         self.learned = self._dock("Learned", "Ctrl+L", Qt.DockWidgetArea.RightDockWidgetArea)
         self.new_session = self.add_action("New session", "Ctrl+N", picture="new")
+        self.open_modes = self.add_action("Modes", "Ctrl+Shift+M", picture="modes")
         self.open_settings = self.add_action("Settings", "Ctrl+,", picture="settings")
         self.add_action("Close", "Ctrl+W", self.close)
         self.add_action("Quit", "Ctrl+Q", self.quit_requested.emit)
         self.session_name = Line(role="muted")
-        self._build_toolbar()
+        self.toolbar = self._build_toolbar()
         self.starting = label("Starting…", "small")
         self.starting.setContentsMargins(10, 0, 0, 0)
         self.statusBar().setSizeGripEnabled(False)
@@ -142,21 +145,22 @@ class MainWindow(QMainWindow):
         self.addAction(_dress(dock.toggleViewAction(), keys, name.lower()))
         return dock
 
-    def _build_toolbar(self) -> None:
+    def _build_toolbar(self) -> QToolBar:
         bar = self.addToolBar("Main")
         bar.setObjectName("Main")
         bar.setMovable(False)
         bar.setIconSize(QSize(20, 20))
         self.session_name.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.session_name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        title: QWidget = frame(row(self.session_name))
+        title = frame(row(self.session_name, margins=(32, 0, 0, 0)))  # Offsets the third button on the right.
         title.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         bar.addActions([self.sessions.toggleViewAction(), self.new_session])
         bar.addWidget(title)
-        bar.addActions([self.learned.toggleViewAction(), self.open_settings])
+        bar.addActions([self.open_modes, self.learned.toggleViewAction(), self.open_settings])
         for action in bar.actions():
             if action.text():
                 bar.widgetForAction(action).setAccessibleName(action.text())
+        return bar
 
     def _hold(self, text: str, attachment: str) -> None:
         self._early.append((text, attachment))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,7 +81,7 @@ class SessionBrowser(Panel):
         rename.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self.addAction(rename)
         for kind in _FORMATS:
-            self._menu.addAction(f"Export as {kind}…", lambda kind=kind: self._export(kind))
+            self._menu.addAction(f"Export as {kind}…", partial(self._export, kind))
         self._menu.addSeparator()
         self._menu.addAction("Delete…", self._delete)
         more = icon_button("more", "Rename, export or delete", lambda: None)

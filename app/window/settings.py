@@ -49,13 +49,14 @@ class SettingsDialog(QDialog):
 
         sections = column(
             _section("Language model", self._model, self._chooser),
-            *([_section("Accounts and music", *accounts)] if accounts else []),
+            *([_section("Accounts and folders", *accounts)] if accounts else []),
             _section("Desktop", row(label("Theme"), None, theme)),
             None,
             spacing=14,
             margins=(20, 16, 20, 4),
         )
-        page = QScrollArea(widgetResizable=True, frameShape=QScrollArea.Shape.NoFrame)
+        page = QScrollArea(widgetResizable=True)
+        page.setFrameShape(QScrollArea.Shape.NoFrame)
         page.setWidget(frame(sections))
         page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         buttons = QDialogButtonBox()

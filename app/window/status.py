@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
-from app.widgets.controls import PushButton, restyle, row
+from app.widgets.controls import PushButton, discard, restyle, row
 from app.widgets.progress import Progress
 from app.widgets.tasks import Job, spawn, watch
 from app.widgets.text import literal, shorten, tooltip
@@ -52,6 +52,7 @@ class AgentButton(QToolButton):
         self._dispatcher, self._name = dispatcher, name
         self._state: AgentState | None = None
         self.setIconSize(QSize(_EMOJI_SIZE, _EMOJI_SIZE))
+        self.setMinimumWidth(_EMOJI_SIZE)  # In a narrow window they close ranks.
         self.setAccessibleName(f"{name} agent")
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         menu = QMenu(self)
@@ -86,7 +87,8 @@ class StatusStrip(QWidget):
     def __init__(self, dispatcher: "Dispatcher", show_settings: Callable[[], None]) -> None:
         super().__init__()
         self._dispatcher = dispatcher
-        self._agents = {s.name: AgentButton(dispatcher, s.name) for s in dispatcher.agents.states()}
+        self._agents: dict[str, AgentButton] = {}
+        self._emojis = row(spacing=0)
         self._work: dict[str, Progressed] = {}
         self._progress = Progress()
         self._progress.hide()
@@ -98,7 +100,7 @@ class StatusStrip(QWidget):
         )
         self._checking = Job(self)
         self._ready = True
-        layout = row(*self._agents.values(), spacing=0, margins=(6, 0, 6, 0))
+        layout = row(self._emojis, spacing=0, margins=(6, 0, 6, 0))
         layout.addSpacing(8)
         layout.addWidget(self._progress, 1000)
         layout.addStretch(1)
@@ -140,8 +142,14 @@ class StatusStrip(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        for state in self._dispatcher.agents.states():
-            self._agents[state.name].draw(state)
+        states = {state.name: state for state in self._dispatcher.agents.states()}
+        for gone in self._agents.keys() - states.keys():
+            discard(self._agents.pop(gone))
+        for agent, state in states.items():
+            if agent not in self._agents:
+                self._agents[agent] = AgentButton(self._dispatcher, agent)
+                self._emojis.addWidget(self._agents[agent])
+            self._agents[agent].draw(state)
         settings, name = self._dispatcher.session.settings, self._dispatcher.models.label
         model = "Model off" if not settings.bot else name if self._ready else "No model yet"
         self._model.setText(literal(shorten(model, 36)))

@@ -12,6 +12,7 @@ from app.widgets.prompter import Prompter
 from app.widgets.tasks import spawn, watch
 from app.window.learned import LearnedPanel
 from app.window.main_window import MainWindow
+from app.window.modes import ModeBanner, ModesMenu
 from app.window.sessions import SessionBrowser
 from app.window.settings import SettingsDialog
 from app.window.status import StatusStrip
@@ -32,6 +33,8 @@ class Workspace(QObject):
         self._welcome = Welcome(dispatcher, self.ask)
         window.body.addWidget(self.transcript)
         window.body.addWidget(self._welcome)
+        window.banners.addWidget(ModeBanner(dispatcher, self.ask, window))
+        self._modes = ModesMenu(dispatcher, self.ask, window)
         window.statusBar().addWidget(StatusStrip(dispatcher, self.show_settings), 1)
         self._fill_when_shown(window.sessions, lambda: SessionBrowser(dispatcher, self.transcript.reveal))
         self._fill_when_shown(window.learned, lambda: LearnedPanel(dispatcher, self._suggest))
@@ -43,6 +46,7 @@ class Workspace(QObject):
         window.composer.stopped.connect(self._stop)
         window.new_session.triggered.connect(lambda: spawn(dispatcher.sessions.new()))
         window.open_settings.triggered.connect(self.show_settings)
+        window.open_modes.triggered.connect(self._offer_modes)
         window.escaped.connect(self._leave)
         bar = self.transcript.verticalScrollBar()
         window.add_action("Search", "Ctrl+F", lambda: self._focus(window.sessions))
@@ -65,8 +69,7 @@ class Workspace(QObject):
         self.settings.activateWindow()
 
     def order_tabs(self) -> None:
-        page = self._window.body.currentWidget()
-        parts = self.transcript.views if page is self.transcript else [page]
+        parts: list[QWidget] = [self._welcome, *self.transcript.views]
         stops = [
             widget
             for part in parts
@@ -94,6 +97,10 @@ class Workspace(QObject):
         dock.show()
         dock.widget().setFocus()
 
+    def _offer_modes(self) -> None:
+        button = self._window.toolbar.widgetForAction(self._window.open_modes)
+        self._modes.popup(button.mapToGlobal(button.rect().bottomLeft()))
+
     def _suggest(self, text: str) -> None:
         self._composer.set_text(text)
         self._window.present()
@@ -105,8 +112,8 @@ class Workspace(QObject):
             view.confirm(with_control)
 
     def _dismiss(self) -> None:
-        if not ((view := self.transcript.current) and view.dismiss()):
-            self._stop()
+        if view := self.transcript.current:
+            view.dismiss()
 
     def _leave(self) -> None:
         """Esc from outside the composer: in a card it dismisses, and from a panel it only comes back."""
@@ -115,9 +122,8 @@ class Workspace(QObject):
         self._composer.setFocus()
 
     def _stop(self) -> None:
-        for view in self.transcript.views:
-            if view.busy:
-                view.dismiss()
+        if view := next((view for view in reversed(self.transcript.views) if view.busy), None):
+            view.dismiss()
 
     def _edit(self) -> None:
         if view := self.transcript.current:

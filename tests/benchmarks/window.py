@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 
 import psutil
@@ -69,8 +70,11 @@ def launch(code, lines, rest=0):
     """Milliseconds to each line, then CPU milliseconds and memory over `rest` idle seconds."""
     start = time.perf_counter()
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as child:
+        watchdog = threading.Timer(40, child.kill)
+        watchdog.start()
         try:
             figures = [child.stdout.readline() and (time.perf_counter() - start) * 1000 for _ in range(lines)]
+            assert all(figures), "The program did not get that far."
             if rest:
                 time.sleep(rest + 3)
                 process = psutil.Process(child.pid)
@@ -79,6 +83,7 @@ def launch(code, lines, rest=0):
                 figures += [(sum(process.cpu_times()[:2]) - before) * 1000, process.memory_info().rss / 1e6]
             return figures
         finally:
+            watchdog.cancel()
             child.kill()
 
 
@@ -118,7 +123,8 @@ async def add_session(dispatcher, count):
     columns = "session_id, at, status, source, ms, tokens, request, text, body"
     copy = text(
         f"WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < :copies) "
-        f"INSERT INTO turns ({columns}) SELECT {columns} FROM copies, turns WHERE session_id = :id AND n < :copies"
+        f"INSERT INTO turns ({columns}) SELECT {columns} FROM copies, turns "
+        "WHERE session_id = :id AND n < :copies"
     )
     values = {"copies": count // 100, "id": dispatcher.session.id}
     await dispatcher.database.write(lambda db: db.execute(copy, values))

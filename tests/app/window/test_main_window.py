@@ -4,7 +4,14 @@ import sys
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QPlainTextEdit
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QPlainTextEdit,
+)
 
 from app.window.entries import EntryList
 from app.window.main_window import MainWindow
@@ -100,7 +107,8 @@ async def test_settings_set_up_the_music_folder_with_a_form(desk, tmp_path):
 
 async def test_what_is_learned_can_be_found_tried_and_deleted(desk):
     await desk.rote.say(
-        '@explain smuggle tea aboard the camping barge => list.addItems({"list": "camping", "items": ["tea"]})'
+        "@explain smuggle tea aboard the camping barge "
+        '=> list.addItems({"list": "camping", "items": ["tea"]})'
     )
     press(Key.Key_L, Control)
     entries = await until(lambda: named(desk.window.learned, "Learned", EntryList))
@@ -142,3 +150,15 @@ async def test_every_control_has_a_name_and_no_timer_runs_at_rest(desk):
         for control in visible(desk.window, kind):
             assert control.accessibleName() or (kind is QAbstractButton and control.text()), control
     await until(lambda: not any(timer.isActive() for timer in desk.window.findChildren(QTimer)))
+
+
+async def test_a_mode_is_entered_from_the_menu_and_left_from_its_banner(desk):
+    mode = next(mode for mode in desk.dispatcher.library.modes.values() if not mode.parameters)
+    await click(desk.window.toolbar, "Modes")
+    menu = await until(QApplication.activePopupWidget)
+    next(action for action in menu.actions() if action.text().endswith(mode.name)).trigger()
+    menu.close()
+    await reads(desk.window, f"{mode.emoji}  {mode.name}")
+    await click(desk.window, "Leave")
+    await until(lambda: not named(desk.window, "Leave"))
+    assert desk.dispatcher.modes.place is None
