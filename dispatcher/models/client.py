@@ -53,9 +53,13 @@ class Client:
         patience: float = TIMEOUT_SECONDS,
     ) -> "Client":
         await load_library()
-        return await asyncio.to_thread(
-            cls, endpoint, model, key, title or f"The server at {endpoint.url}", patience
-        )
+        title = title or f"The server at {endpoint.url}"
+        try:
+            return await asyncio.to_thread(cls, endpoint, model, key, title, patience)
+        except (ImportError, ValueError, OSError) as error:
+            raise ModelError(
+                f"{title} can't be reached with the system's proxy or certificate settings."
+            ) from error
 
     def __init__(self, endpoint: Endpoint, model: str, key: str | None, title: str, timeout: float) -> None:
         import httpx2
@@ -158,6 +162,8 @@ class Client:
                 raise self._broke_off() from None
         if not isinstance(prompt, str) and was_cut(prompt, reply) and reply.prompt_tokens >= 1000:
             raise self.cut_short(reply)
+        if "stream" in options and reply.finish == "length" and reply.text[-2:].strip():
+            yield "…"  # So that a reply which ran out of tokens does not pass for a whole one.
 
     async def _exchange(self, reply: Reply, prompt: Any, body: dict[str, Any]) -> AsyncGenerator[str]:
         if isinstance(prompt, str):

@@ -14,7 +14,7 @@ Actions = tuple[str, ...]
 
 MAX_CLAUSES = 6
 MAX_CHOICES = 4
-NEGLIGIBLE = 0.02
+NEGLIGIBLE = 0.03
 """Of the best one's probability. Below that, the model's opinion would not be enough."""
 UNREAD = 0.3
 """What is left of an action's probability when the cache can't fill it in."""

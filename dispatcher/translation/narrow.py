@@ -22,13 +22,15 @@ from dispatcher.translation.likelihood import Scorer
 from dispatcher.translation.notation import as_code, read_arguments, signature
 from dispatcher.translation.task import Guess, Task, Translation
 
-SHOTS = 3
+FEWEST_SHOTS = 2
+REAL_RIVAL = 0.1
 MAX_CANDIDATES = 5
-ACTION_WEIGHT, VALUE_WEIGHT = 1.0, 0.7
+MODEL_WEIGHT = 0.6
 """How much the model's log-probabilities count, where the cache's count once."""
-OWN_WORDS_BELOW = 0.6
+OWN_WORDS_BELOW = 0.5
 """When the cache's best values are less likely than this, the model writes values of its own."""
 OWN_WORDS_SHARE = 0.15
+"""The part that those get of the probability that the cache's best values leave over."""
 SURE_ENOUGH = 0.5
 
 
@@ -43,33 +45,16 @@ async def translate(client: Client, task: Task, guess: Guess | None) -> Translat
 class _Question:
     def __init__(self, client: Client, task: Task, found: Sequence[Choice]) -> None:
         self._task, self.scorer = task, Scorer(client)
-        examples = "\n".join(self._examples(found))
+        examples = "\n".join(_examples(task, found))
         self._prompt = render("translate-embedded", examples=examples, request=_one_line(task.request)) + "\n"
 
-    def _examples(self, found: Sequence[Choice]) -> list[str]:
-        """The nearest examples of the likely actions. Reading them is most of the model's work."""
-        task = self._task
-        nearest = {name: examples for name, _, examples in task.shortlist}
-        names = [[call.action for call in task.fallback] if not c.actions else c.actions for c in found]
-        likely = list(dict.fromkeys(chain.from_iterable(names)))
-        in_turn = chain.from_iterable(zip_longest(*(nearest.get(name, ()) for name in likely)))
-        shots = [(e.request, e.calls) for e in in_turn if e][: max(SHOTS, len(likely))]
-        if (
-            any(len(choice.actions) > 1 for choice in found)
-            and len(acts := [s for s in shots if as_code(s[1], task.specs) != "other()"]) > 1
-        ):
-            shots.append((f"{acts[1][0]} and {acts[0][0]}", acts[1][1] + acts[0][1]))
-        described = [f"# {signature(task.specs[n])}" for n in likely if task.offers(n) and not nearest.get(n)]
-        return described + [
-            f"> {_one_line(text)}\n{as_code(calls, task.specs)}" for text, calls in shots[::-1]
-        ]
-
-    async def _weigh(self, candidates: Sequence[Candidate], weight: float) -> list[float]:
+    async def _weigh(self, candidates: Sequence[Candidate]) -> list[float]:
         """The chance of each, by the cache and the model together."""
         texts = [as_code(candidate.calls, self._task.specs) + "\n" for candidate in candidates]
         scores = await self.scorer.score(self._prompt, texts)
         odds = [
-            c.probability * math.exp(weight * scores[text]) for c, text in zip(candidates, texts, strict=True)
+            c.probability * math.exp(MODEL_WEIGHT * scores[text])
+            for c, text in zip(candidates, texts, strict=True)
         ]
         return [share / (sum(odds) or 1) for share in odds]
 
@@ -78,9 +63,7 @@ class _Question:
             Candidate(c.candidates[0].calls if c.candidates else (Call(action=c.actions[0]),), c.probability)
             for c in found
         ]
-        return max(
-            zip(found, await self._weigh(leading, ACTION_WEIGHT), strict=True), key=lambda pair: pair[1]
-        )
+        return max(zip(found, await self._weigh(leading), strict=True), key=lambda pair: pair[1])
 
     async def which_values(self, choice: Choice) -> tuple[Call, ...]:
         best = choice.candidates[0].probability if choice.candidates else 0
@@ -90,7 +73,7 @@ class _Question:
                 own = (await self._own_words(self._task.specs[choice.actions[0]], candidates),)
                 if own not in self._task.avoid:
                     candidates.append(Candidate(own, (choice.probability - best) * OWN_WORDS_SHARE))
-        chances = await self._weigh(candidates, VALUE_WEIGHT)
+        chances = await self._weigh(candidates)
         return candidates[chances.index(max(chances))].calls if candidates else ()
 
     async def _own_words(self, spec: ActionSpec, candidates: Sequence[Candidate]) -> Call:
@@ -100,6 +83,25 @@ class _Question:
             words = read_arguments(await self.scorer.write(f"{self._prompt}{spec.name}", grammar, longest))
         implied = [item for candidate in candidates for item in candidate.calls[0].parameters.items()]
         return self._task.call(spec.name, grounded(spec, words, self._task.request, implied))
+
+
+def _examples(task: Task, found: Sequence[Choice]) -> list[str]:
+    """The nearest example of each likely action, the likeliest last. Reading them is most of the work."""
+    nearest = {name: examples for name, _, examples in task.shortlist}
+    # The prompt's own examples of no action will do, unless that is a real rival.
+    rivals = [c for c in found if c.actions or c.probability > found[0].probability * REAL_RIVAL]
+    fallback = [call.action for call in task.fallback]
+    likely = list(dict.fromkeys(name for choice in rivals for name in choice.actions or fallback))
+    in_turn = chain.from_iterable(zip_longest(*(nearest.get(name, ()) for name in likely)))
+    shots = [(example.request, example.calls) for example in in_turn if example][
+        : max(FEWEST_SHOTS, len(likely))
+    ]
+    acting = [(text, calls) for text, calls in shots if calls and task.offers(calls[0].action)]
+    if len(acting) > 1 and any(len(choice.actions) > 1 for choice in found):
+        (first, first_calls), (second, second_calls) = acting[:2]
+        shots.append((f"{second} and {first}", second_calls + first_calls))
+    described = [f"# {signature(task.specs[n])}" for n in likely if task.offers(n) and not nearest.get(n)]
+    return described + [f"> {_one_line(text)}\n{as_code(calls, task.specs)}" for text, calls in shots[::-1]]
 
 
 def _one_line(text: str) -> str:

@@ -99,6 +99,11 @@ async def test_a_stream_goes_on_past_empty_finish_reasons_and_hides_thinking(mod
     assert await streamed(models) == "Hello there,\nfriend."
 
 
+async def test_a_stream_that_ran_out_of_tokens_shows_it(models, model_server):
+    model_server.reply("The first reason is", finish="length")
+    assert await streamed(models) == "The first reason is…"
+
+
 async def test_a_server_that_ignores_streaming_is_still_read(models, model_server):
     model_server.respond(
         lambda exchange, _: exchange.send_json({"choices": [{"message": {"content": "Hi"}}]})
