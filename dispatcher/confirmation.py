@@ -12,12 +12,16 @@ ALWAYS_ALLOWED = Setting[list[str]]("always_allowed", list[str], [])
 
 
 def is_needed(db: Connection, turn: Turn) -> bool:
-    return not all(_runs_unasked(db, turn, step) for step in turn.steps)
+    return not all(_runs_unasked(db, turn, step) for step in turn.pending)
 
 
 def _runs_unasked(db: Connection, turn: Turn, step: Step) -> bool:
     if step.effect is Effect.TALKS:
         return True
+    if turn.script and step is not turn.steps[0]:
+        return step.effect is Effect.READS and not (step.outside_text or turn.edited)
+    if turn.script and not turn.script.saved:
+        return False
     if turn.source in ("model", "flow") or turn.edited or step.effect in (Effect.DELETES, Effect.FINAL):
         return False
     clicked = turn.source is None

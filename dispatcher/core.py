@@ -15,6 +15,7 @@ from dispatcher.commands.registry import Registry
 from dispatcher.contexts import Contexts
 from dispatcher.conversation.library import Library
 from dispatcher.conversation.modes import Modes
+from dispatcher.conversation.skills.agent import Skills
 from dispatcher.events import Events, Progressed, SessionChanged, StateChanged, TurnChanged
 from dispatcher.exchange import Exchange
 from dispatcher.models.install import install_embedding
@@ -62,6 +63,7 @@ class Dispatcher:
         self.contexts = Contexts(self)
         self.library = Library(profile.folder)
         self.modes = Modes(self)
+        self.skills = Skills(self)
         self.router = Router(self)
         self.request_log = RequestLog(self.secrets)
         self.events.subscribe(self.request_log.on_event)
@@ -106,6 +108,7 @@ class Dispatcher:
         self._closing.push_async_callback(self.learner.close)
         await self.learner.start(self.session.settings)
         await self.modes.refresh()
+        await self.skills.refresh()
         await self._exchange.recover(resident)
         await self.sync()
         self._closing.push_async_callback(self.request_log.close)

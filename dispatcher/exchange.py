@@ -1,19 +1,19 @@
 """A turn's life: submitted, asked about, proposed, accepted or not, and perhaps undone."""
 
 import asyncio
-import logging
 import re
 from collections.abc import Coroutine, Sequence
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
 from sqlalchemy import Connection
 
-from dispatcher import confirmation, questions, teaching, undo
+from dispatcher import questions, teaching, undo
+from dispatcher.advance import Advancer
 from dispatcher.events import TurnChanged
-from dispatcher.models.errors import NoModel
-from dispatcher.runner import Asking, Runner, Stale
+from dispatcher.failures import explaining, failed, stopped
+from dispatcher.runner import Runner
 from dispatcher.sdk import Button, Call, Effect, Problem, Result
 from dispatcher.sdk.schema import Kind, Reading
 from dispatcher.storage import transcript
@@ -22,12 +22,8 @@ from dispatcher.turns import Status, Step, Surface, Turn
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
 
-log = logging.getLogger("rote.turns")
-
 MAX_REQUEST = 4_000
 MAX_ATTACHMENT = 200_000
-# "In ten minutes" keeps the value on its card for this long, so that reading the card does not outdate it.
-CARD_HOLDS = timedelta(minutes=2)
 _URL_PASSWORD = re.compile(r"(?<=://)[^\s/:@]*:[^\s/]+(?=@)")
 _UNSETTLED = (Status.WORKING, Status.RUNNING)
 _WAITING = (Status.PROPOSED, Status.QUESTION)
@@ -37,6 +33,7 @@ class Exchange:
     def __init__(self, dispatcher: "Dispatcher") -> None:
         self._dispatcher = dispatcher
         self._runner = Runner(dispatcher)
+        self._advancer = Advancer(dispatcher, self._runner)
         self._tasks: dict[int, asyncio.Task[None]] = {}
 
     async def submit(self, text: str, surface: Surface = "window", attachment: str = "") -> Turn:
@@ -44,7 +41,7 @@ class Exchange:
         turn = await self._new(text, surface)
         if refusal := _refusal(turn.request, attachment):
             turn.request = _URL_PASSWORD.sub("…", turn.request[:MAX_REQUEST])
-            return await self._dispatcher.save(_failed(turn, refusal))
+            return await self._dispatcher.save(failed(turn, refusal))
         turn.attachment = attachment
         await self._dispatcher.learner.refresh()
         asking = questions.still_open(await self._dispatcher.contexts.earlier(turn), surface, turn.at)
@@ -74,14 +71,14 @@ class Exchange:
                 turn.status = Status.UNKNOWN
             await self._runner.resolve(turn, turn.at)
 
-        await _explaining(turn, work())
+        await explaining(turn, work())
         return turn
 
     async def propose(self, calls: Sequence[Call], surface: Surface = "window") -> Turn:
         """Offer calls that need no translation, as a model's would be offered."""
         turn = await self._new("", surface)
         turn.source, turn.steps = "model", [Step(call=call) for call in calls]
-        return await self._drive(turn, self._advance(turn))
+        return await self._drive(turn, self._advancer.advance(turn))
 
     async def press(self, button: Button, surface: Surface = "window") -> Turn:
         if button.input:
@@ -89,7 +86,7 @@ class Exchange:
         turn = await self._new(button.label, surface)
         turn.steps = [Step(call=button.call)] if button.call else []
         return await self._drive(
-            turn, self._advance(turn) if button.call else self._open(turn, button.link or "")
+            turn, self._advancer.advance(turn) if button.call else self._open(turn, button.link or "")
         )
 
     async def tick(self, turn_id: int, call: Call) -> Turn:
@@ -114,22 +111,29 @@ class Exchange:
         earlier = step.answers.get(name)
         gathers = parameter.hidden and parameter.kind is Kind.TEXTS
         step.answers[name] = [*(earlier if isinstance(earlier, list) else []), value] if gathers else value
-        return await self._drive(turn, self._advance(turn))
+        return await self._drive(turn, self._advancer.advance(turn))
 
     async def accept(self, turn_id: int, always: bool = False) -> Turn:
         turn, claimed = await self._mark(turn_id, [Status.PROPOSED], Status.WORKING)
-        return await self._drive(turn, self._accepted(turn, always)) if claimed else turn
+        return await self._drive(turn, self._advancer.accepted(turn, always)) if claimed else turn
 
     async def edit(self, turn_id: int, calls: Sequence[Call]) -> Turn:
         """Replace a proposal's calls, and propose again. The edit is what Accept learns."""
         turn, claimed = await self._mark(turn_id, _WAITING, Status.WORKING)
         if not claimed:
             return turn
-        if tuple(calls) != turn.calls:
-            answered = {step.call.action: step.answers for step in turn.steps if step.call}
-            turn.steps = [self._edited(call, answered.get(call.action, {})) for call in calls]
+        done, pending = [step for step in turn.steps if step.result], turn.pending
+        if done and len(calls) != 1:
+            return await self._drive(turn, self._advancer.advance(turn, "Only the next step can be edited."))
+        if list(calls) != [step.call for step in pending if step.call]:
+            answered = {step.call.action: step.answers for step in pending if step.call}
+            turn.steps = done + [self._edited(call, answered.get(call.action, {})) for call in calls]
             turn.edited = True
-        return await self._drive(turn, self._advance(turn))
+            if done:
+                turn.steps[-1].outside_text = pending[0].outside_text
+            else:
+                turn.script = None
+        return await self._drive(turn, self._advancer.advance(turn))
 
     async def reject(self, turn_id: int) -> Turn:
         return (await self._mark(turn_id, _WAITING, Status.REJECTED))[0]
@@ -145,7 +149,7 @@ class Exchange:
         if not claimed:
             return turn
         turn.notice, turn.needs_model = None, False
-        return await self._drive(turn, self._advance(turn) if turn.calls else self._understand(turn))
+        return await self._drive(turn, self._advancer.advance(turn) if turn.calls else self._understand(turn))
 
     async def undo(self, turn_id: int, force: bool = False) -> Turn:
         dispatcher = self._dispatcher
@@ -167,7 +171,9 @@ class Exchange:
             return turn
         if turn.undoable:
             turn = await self.undo(turn_id)
-        await teaching.disowned(dispatcher, turn)
+        await teaching.disowned(
+            dispatcher, turn.model_copy(update={"steps": turn.steps[:1]}) if turn.script else turn
+        )
         turn.disowned = True
         await dispatcher.save(turn)
         if (
@@ -195,12 +201,13 @@ class Exchange:
         now = self._dispatcher.clock()
         for turn in await self._dispatcher.database.read(transcript.unsettled):
             if (resident and turn.surface != "terminal") or now - turn.at > timedelta(hours=1):
-                await self._dispatcher.save(_stopped(turn, "Rote closed before this finished."))
+                await self._dispatcher.save(stopped(turn, "Rote closed before this finished."))
 
     async def _new(self, text: str, surface: Surface) -> Turn:
         dispatcher = self._dispatcher
         await dispatcher.sync()
         await dispatcher.modes.refresh()
+        await dispatcher.skills.refresh()
         request = text.strip().encode(errors="replace").decode()
         return Turn(
             session=dispatcher.session.id,
@@ -240,39 +247,9 @@ class Exchange:
 
     async def _understand(self, turn: Turn, local: bool = True) -> None:
         if await self._dispatcher.router.route(turn, local):
-            await self._advance(turn)
+            await self._advancer.advance(turn)
         else:
             await self._dispatcher.save(turn)
-
-    async def _advance(self, turn: Turn, notice: str = "") -> None:
-        """Run the steps if they need no confirming, and else propose them."""
-        dispatcher = self._dispatcher
-        turn.at, turn.question, turn.notice = dispatcher.clock(), None, None
-        prepared = await self._runner.prepare(turn, turn.at)
-        needed = await dispatcher.database.read(lambda db: confirmation.is_needed(db, turn))
-        if needed or notice:
-            turn.status, turn.notice = Status.PROPOSED, Result(text=notice) if notice else None
-            await dispatcher.save(turn)
-        else:
-            await self._runner.run(turn, prepared)
-
-    async def _accepted(self, turn: Turn, always: bool) -> None:
-        dispatcher = self._dispatcher
-        await dispatcher.sync()
-        shown = [(step.card, step.effect, step.values) for step in turn.steps]
-        turn.notice = None
-        prepared = await self._runner.prepare(turn, _reading_time(turn.at, dispatcher.clock()))
-        try:
-            if shown != [(step.card, step.effect, step.values) for step in turn.steps]:
-                raise Stale
-            await self._runner.run(turn, prepared)
-        except Stale:
-            if any(step.result for step in turn.steps):
-                raise
-            await self._advance(turn, "This has changed since it was proposed. Please look again.")
-            return
-        await dispatcher.database.write(lambda db: confirmation.note_accepted(db, turn, always))
-        await teaching.accepted(dispatcher, turn)
 
     async def _open(self, turn: Turn, link: str) -> None:
         await self._dispatcher.host.open_link(link)
@@ -285,14 +262,14 @@ class Exchange:
 
         async def settle() -> None:
             try:
-                if not await _explaining(turn, work):
+                if not await explaining(turn, work):
                     await dispatcher.save(turn)
             except asyncio.CancelledError:
                 # A commit under way cannot be stopped, so the database has the last word.
                 stored = await dispatcher.database.write(lambda db: transcript.load(db, turn.id))
                 vars(turn).update(vars(stored))
                 if turn.status in _UNSETTLED:
-                    _stopped(turn, "Stopped.")
+                    stopped(turn, "Stopped.")
                     if said := dispatcher.contexts.streamed.get(turn.id):
                         turn.preface = Result(text="".join(said), markdown=True)
                 await dispatcher.save(turn)
@@ -326,39 +303,6 @@ class Exchange:
         return turn, claimed
 
 
-async def _explaining(turn: Turn, work: Coroutine[Any, Any, None]) -> bool:
-    """Do the work. If it stops short, say why on the turn and return False."""
-    try:
-        await work
-    except Asking as asking:
-        turn.status, turn.question = Status.QUESTION, asking.asked
-    except NoModel as problem:
-        turn.status, turn.needs_model, turn.notice = Status.UNKNOWN, True, Result(text=problem.text)
-    except Problem as problem:
-        _failed(turn, problem)
-    except Stale:
-        _failed(turn, Problem("Something changed while I was at it, so I stopped. Please ask again."))
-    except Exception as error:
-        log.debug("turn %d failed", turn.id, exc_info=True)
-        who = f"The {turn.calls[0].agent} agent" if len(turn.calls) == 1 else "Rote"
-        _failed(turn, Problem(f"{who} failed: {type(error).__name__}: {error}"))
-    else:
-        return True
-    return False
-
-
-def _failed(turn: Turn, problem: Problem) -> Turn:
-    turn.status, turn.notice = Status.FAILED, Result(text=problem.text, buttons=problem.buttons)
-    return turn
-
-
-def _stopped(turn: Turn, cause: str) -> Turn:
-    doubt = " It may have gone through, so check before you ask again."
-    unsure = turn.status is Status.RUNNING and turn.effect is Effect.FINAL
-    turn.status, turn.notice = Status.CANCELLED, Result(text=cause + doubt * unsure)
-    return turn
-
-
 def _refusal(request: str, attachment: str) -> Problem | None:
     if len(request) > MAX_REQUEST:
         return Problem(f"That is over the limit of {MAX_REQUEST:,} characters for a request.")
@@ -367,8 +311,3 @@ def _refusal(request: str, attachment: str) -> Problem | None:
     if request.startswith("@") and _URL_PASSWORD.search(request):
         return Problem("Passwords stay out of the chat. Give the command no address, and it will ask.")
     return None if request or attachment else Problem("The request is empty.")
-
-
-def _reading_time(proposed: datetime, now: datetime) -> datetime:
-    fresh = abs(now - proposed) < CARD_HOLDS and now.date() == proposed.date()
-    return proposed.astimezone(now.tzinfo) if fresh else now

@@ -28,6 +28,7 @@ from dispatcher.sdk import (
     Result,
 )
 from dispatcher.sdk.agent import Handler
+from dispatcher.sdk.memory import memories
 from dispatcher.sdk.results import as_card, as_result
 from dispatcher.sdk.schema import InvalidCall, Reading
 from dispatcher.storage import journal, transcript
@@ -63,12 +64,14 @@ class Runner:
     def __init__(self, dispatcher: "Dispatcher") -> None:
         self._dispatcher = dispatcher
 
-    async def resolve(self, turn: Turn, now: datetime) -> list[tuple[Handler, Action]]:
-        """Fill in each step's values, and then raise `Asking` if one is missing or unreadable."""
+    async def resolve(self, turn: Turn, now: datetime) -> list[tuple[int, Handler, Action]]:
+        """Fill in each pending step's values, and then raise `Asking` if one is missing or unreadable."""
         roster = self._dispatcher.agents
         reading = Reading(now, turn.request, await roster.names())
         actions, questions = [], []
         for index, step in enumerate(turn.steps):
+            if step.result:
+                continue
             assert step.call
             handler = roster.handler(step.call.action)
             spec, call = handler.spec, step.call.with_values(**step.answers)
@@ -88,7 +91,7 @@ class Runner:
             questions += [Asking(index, Question(p.name, p.question)) for p in missing]
             if not questions:
                 try:
-                    actions.append((handler, handler.model(**values)))
+                    actions.append((index, handler, handler.model(**values)))
                 except ValidationError as error:
                     raise Problem(error.errors()[0]["msg"]) from error
         if questions:
@@ -104,9 +107,9 @@ class Runner:
                 return _prepare_command(turn, answer)
             turn.steps = [Step(call=answer)]
         prepared = []
-        for index, (handler, action) in enumerate(await self.resolve(turn, now)):
+        for index, handler, action in await self.resolve(turn, now):
             agent = handler.spec.name.rpartition(".")[0]
-            if turn.source in ("cache", "model") and turn.request:
+            if (turn.source in ("cache", "model") and turn.request) or (turn.script and index):
                 dispatcher.modes.require(handler.spec.name)
             if not dispatcher.agents.acts(agent):
                 raise Problem(f"The {agent} agent's actions are off. @config action {agent} turns them on.")
@@ -122,6 +125,8 @@ class Runner:
             except Question as question:
                 raise Asking(index, question) from None
             if not isinstance(plan, Plan):
+                if turn.script:
+                    raise Problem(f"{handler.spec.name} can't be a step of a plan.")
                 plan = await directives.follow(dispatcher, turn, plan)
             if plan is None:
                 return await self.prepare(turn, now)
@@ -133,15 +138,14 @@ class Runner:
     async def run(self, turn: Turn, prepared: Sequence[Prepared]) -> None:
         """Local steps commit with their undo record and the turn. Others record their intent first."""
         dispatcher = self._dispatcher
+        last = None if turn.script else prepared[-1]
         if turn.amends and not prepared[0].local:
             await dispatcher.database.write(partial(self._retract, turn))
         for local, group in groupby(prepared, key=lambda step: step.local is not None):
             steps = list(group)
             with dispatcher.agents.working([step.agent for step in steps]):
                 if local:
-                    await dispatcher.database.write(
-                        partial(self._commit, turn, steps, steps[-1] is prepared[-1])
-                    )
+                    await dispatcher.database.write(partial(self._commit, turn, steps, steps[-1] is last))
                     continue
                 for step in steps:
                     assert step.run
@@ -149,7 +153,7 @@ class Runner:
                     await dispatcher.save(turn)
                     turn.steps[step.index].result = dispatcher.modes.restyled(as_result(await step.run()))
         if prepared[-1].run:
-            turn.status = Status.DONE
+            turn.status = Status.DONE if last else Status.WORKING
             await dispatcher.database.write(lambda db: transcript.save(db, turn))
         await dispatcher.modes.note(turn)
         await dispatcher.sync()
@@ -193,11 +197,14 @@ class Runner:
                 assert step.local
                 assert step.rehearsed
                 outcome = step.rehearsed if _only_reads(turn) else step.local(db)
-                if as_card(outcome.card) != done.steps[step.index].card:
+                if _full_card(done.steps[step.index], outcome.card) != done.steps[step.index].card:
                     raise Stale
                 done.steps[step.index].result = self._dispatcher.modes.restyled(as_result(outcome.result))
                 if done.steps[step.index].effect is not Effect.READS:
                     mark_written(db, step.agent)
+        # Memory goes into prompts, and a handler takes its words to be the user's.
+        if done.steps[-1].outside_text and any(change["table"] == memories.name for change in changes):
+            raise Problem("A script can't put outside text into memory.")
         if changes and all(done.steps[step.index].effect is not Effect.FINAL for step in steps):
             undo.record(db, turn.id, changes)
             done.undoable = True
@@ -243,4 +250,11 @@ def _run_local(index: int, handler: Handler, action: Action, context: Context, d
 
 
 def _show(step: Step, card: Card) -> None:
-    step.card, step.effect = card, card.effect or step.effect
+    step.card, step.effect = _full_card(step, card), card.effect or step.effect
+
+
+def _full_card(step: Step, card: Card | str) -> Card:
+    """A handler's card may shorten a value, but outside text is always shown whole."""
+    card = as_card(card)
+    quoted = [f"This uses text that you may not have written: “{text}”" for text in step.outside_text]
+    return card.model_copy(update={"warnings": [*card.warnings, *quoted]}) if quoted else card

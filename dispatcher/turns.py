@@ -42,10 +42,28 @@ class Step(BaseModel):
     card: Card | None = None
     effect: Effect = Effect.READS
     result: Result | None = None
+    outside_text: list[str] = []
+    """What a script put into the call that someone other than the user wrote."""
 
     @property
     def typed(self) -> str:
         return f"{self.call.action}({json.dumps(self.values, ensure_ascii=False)})" if self.call else ""
+
+
+class Script(BaseModel):
+    """What adds steps to a turn as it goes. With their results, it is enough to go on after a restart."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    task: str
+    started: datetime
+    code: str = ""
+    """Empty when a small model is asked for each step."""
+    inputs: dict[str, str] = {}
+    saved: bool = False
+    """It is a skill, so its code has been accepted before."""
+    digests: dict[int, str] = {}
+    """What its quarantined prompts have answered, by their place among its calls."""
 
 
 class Asked(Frozen):
@@ -82,6 +100,8 @@ class Turn(BaseModel):
     preface: Result | None = None
     """What a flow says ahead of the steps."""
     steps: list[Step] = []
+    script: Script | None = None
+    """Then the first step starts it, and the others are its own."""
     question: Asked | None = None
     notice: Result | None = None
     """An error, an announcement, or why the user is being asked again."""
@@ -102,8 +122,14 @@ class Turn(BaseModel):
         return tuple(step.call for step in self.steps if step.call)
 
     @property
+    def pending(self) -> list[Step]:
+        return [step for step in self.steps if not step.result]
+
+    @property
     def effect(self) -> Effect:
-        return max((step.effect for step in self.steps), key=list(Effect).index, default=Effect.READS)
+        """For a script that is under way, that of the step in hand."""
+        steps = (self.script and self.pending) or self.steps
+        return max((step.effect for step in steps), key=list(Effect).index, default=Effect.READS)
 
     @property
     def text(self) -> str:

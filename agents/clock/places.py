@@ -81,7 +81,8 @@ def _told(moment: datetime) -> str:
 @agent.local(Effect.READS)
 def get_time(action: GetTime, ctx: Context, db: Connection) -> Outcome:
     if not action.place or fold(action.place) == "here":
-        return Outcome("Tell the time", f"It is {_told(ctx.now)}.")
+        text = f"It is {_told(ctx.now)}."
+        return Outcome("Tell the time", Result(text=text, brief=text))
     name, zones = _find(action.place)
     times = ((zone, ctx.now.astimezone(ZoneInfo(zone))) for zone in zones)
     cities: dict[datetime, list[str]] = defaultdict(list)
@@ -89,6 +90,7 @@ def get_time(action: GetTime, ctx: Context, db: Connection) -> Outcome:
         cities[moment.replace(tzinfo=None)].append(zone.rpartition("/")[2].replace("_", " "))
     card = f"Tell the time in {name}"
     if len(cities) == 1:
-        return Outcome(card, f"In {name} it is {_told(next(iter(cities)))}.")
+        told = _told(next(iter(cities)))
+        return Outcome(card, Result(text=f"In {name} it is {told}.", brief=f"It is {told} there."))
     rows = [Row(title=_told(moment), detail=", ".join(cities[moment])) for moment in sorted(cities)]
     return Outcome(card, Result(text=f"There are {len(rows)} time zones in {name}.", rows=rows))
