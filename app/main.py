@@ -52,6 +52,7 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     command("quick", "open the quick-ask popup")
+    command("tray", "start in the tray, with no window")
     ask = command("ask", "handle a request or an @command", requests=True)
     ask.add_argument("--yes", action="store_true", help="accept whatever is proposed")
     translate = command("translate", "translate only: nothing is run, asked or learned", requests=True)
@@ -70,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = build_parser().parse_args(argv)
     arguments.profile = getattr(arguments, "profile", None) or Profile.named()
-    if arguments.command not in (None, "quick"):
+    if arguments.command not in (None, "quick", "tray"):
         from app.terminal.run import run
 
         return run(arguments)
@@ -80,4 +81,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     from app import gui
 
-    return gui.run(arguments.profile, quick=arguments.command == "quick")
+    return gui.run(arguments.profile, arguments.command or "window")

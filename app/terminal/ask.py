@@ -66,7 +66,10 @@ class _Conversation:
     async def _handle(self, text: str) -> Turn:
         dispatcher = self._dispatcher
         turn = await self._stoppable(dispatcher.submit(text, "terminal"))
-        if turn.status is Status.PROPOSED and self._arguments.yes:
+        accepted = 0
+        # A skill proposes its changes one after another. The same ones again have gone stale.
+        while turn.status is Status.PROPOSED and self._arguments.yes and len(turn.steps) > accepted:
+            accepted = len(turn.steps)
             turn = await self._stoppable(dispatcher.accept(turn.id))
         while turn.status is Status.PROPOSED and self._interactive:
             from app.terminal.prompt import verdict

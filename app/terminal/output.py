@@ -39,7 +39,7 @@ def as_json(request: str, turn: Turn, ms: float) -> str:
 def as_text(turn: Turn) -> str:
     lines = [turn.text]
     if turn.status is Status.PROPOSED and turn.calls:
-        lines += [f"  {step.typed}" for step in turn.steps]
+        lines += [f"  {step.typed}" for step in turn.pending if step.call]
         lines.append(f"  from the {turn.source}, in {turn.ms:,.0f} ms" if turn.source else "")
     shown = [result for result in (*(step.result for step in turn.steps), turn.notice) if result]
     lines += [
