@@ -1,5 +1,6 @@
 """A local answer: from what was taught word for word, from a construction, or from the judge alone."""
 
+from collections import Counter
 from collections.abc import Callable, Container
 from functools import lru_cache, partial
 
@@ -19,7 +20,7 @@ from dispatcher.sdk.schema import Names
 Allowed = Container[str] | None
 Shortlist = list[tuple[str, float, list[Example]]]
 
-ON_TRUST = 0.9
+ON_TRUST = 0.875
 """The confidence of a taught construction that the judge does not vouch for. It marks its verdicts, too."""
 
 _AGREEMENT, _DISAGREEMENT = 1.0, -0.4
@@ -70,7 +71,7 @@ class Cache:
 
         hearing = self._hear(request, names)
         if best and len(best.calls) > 1 and not best.taught:
-            several = not best.free or (hearing and hearing.actions()[UNSAYABLE] > 0.5)
+            several = not best.free or (hearing and hearing.actions().get(UNSAYABLE, 0) > 0.5)
             return (
                 self._offer(Match(best.calls, construction=best.construction), allowed) if several else None
             )
@@ -99,7 +100,7 @@ class Cache:
         if hearing is None:
             return []
         found: Shortlist = []
-        for label, probability in hearing.actions().most_common():
+        for label, probability in hearing.actions().items():
             name = self._fallback[0].action if label == NOTHING and self._fallback else label
             if len(found) < count and name in self.specs and (allowed is None or name in allowed):
                 found.append((name, probability, hearing.neighbours.nearest(label, _NEAREST)))
@@ -154,9 +155,9 @@ class Cache:
         if sentence is None or not taught.calls or not taught.exact:
             return False
         inside = {at for span in taught.spans for at in sentence.covering(span.start, span.end)}
-        uses = judge.memory.wording.get(taught.calls[0].action, {})
+        uses = judge.memory.wording.get(taught.calls[0].action) or Counter[str]()
         outside = (word for at, word in enumerate(sentence.words) if at not in inside and word.isalpha())
-        return any(uses.get(word, 0) <= taught.support for word in outside)
+        return any(uses[word] <= taught.support for word in outside)
 
     def _refuses(self, request: str, answer: Answer) -> bool:
         return bool(

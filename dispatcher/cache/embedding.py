@@ -62,9 +62,9 @@ class Encoder:
         last, *inner = (output[0] for output in self._session.run(None, inputs))
         hidden = np.hstack(inner)
         sizes = np.array([len(word) for word in pieces])
-        rows = np.add.reduceat(hidden[1:-1], np.cumsum(sizes) - sizes) / sizes[:, None].astype(np.float32)
+        rows = np.add.reduceat(hidden[1:-1], np.cumsum(sizes) - sizes) / sizes[:, None]
         sentence = last.mean(axis=0)
-        return sentence / np.linalg.norm(sentence), rows
+        return sentence / np.linalg.norm(sentence), rows.astype(np.float32)
 
 
 @lru_cache(maxsize=1)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import JsonValue
 
-from dispatcher.cache.judge.labels import Frame
+from dispatcher.cache.judge.labels import NEGATED, Frame
 from dispatcher.cache.judge.sentence import Sentence
 from dispatcher.cache.tokens import PUNCTUATION
 from dispatcher.cache.values import nest, number_in
@@ -19,6 +19,7 @@ Values = list[tuple[str, range]]
 LINKS = frozenset({"at", "on", "for", "to", "from", "of", "by", "the"})
 """Words that lead into a time without changing it."""
 
+_QUOTES = '"“”'
 _PARSES = {Kind.WHEN: is_when, Kind.DURATION: is_duration}
 
 
@@ -46,19 +47,26 @@ def call_of(frame: Frame, values: Values, sentence: Sentence, kinds: Mapping[str
         if PUNCTUATION.issuperset(sentence.words[tokens.start : tokens.stop]):
             return None
         pieces.setdefault(slot, []).append(_said(sentence, tokens))
-    said = {slot: value_of(kinds[slot], words) for slot, words in pieces.items()}
-    implied = {path: json.loads(value) for path, value in frame.implied}
-    if None in said.values() or said.keys() & implied.keys():
+    said = {slot: _value(kinds[slot], words) for slot, words in pieces.items()}
+    if None in said.values():
         return None
-    return Call(action=frame.action, parameters=nest(said | implied))
+    for path, implied in frame.implied:
+        if implied == NEGATED and isinstance(number := said.get(path), int | float):
+            said[path] = -abs(number)
+        elif implied == NEGATED or path in said:
+            return None
+        else:
+            said[path] = json.loads(implied)
+    return Call(action=frame.action, parameters=nest(said))
 
 
 def _said(sentence: Sentence, tokens: range) -> str:
     text = sentence.text[sentence.tokens[tokens[0]].start : sentence.tokens[tokens[-1]].end]
-    return text.strip(",;: ")
+    unquoted = text.strip(",;: '‘’" + _QUOTES)
+    return text.strip(",;: ") if any(mark in unquoted for mark in _QUOTES) else unquoted
 
 
-def value_of(kind: Kind, pieces: list[str]) -> JsonValue:
+def _value(kind: Kind, pieces: list[str]) -> JsonValue:
     if kind is Kind.TEXTS:
         return list(pieces)
     if kind in _PARSES:

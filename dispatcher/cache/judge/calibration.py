@@ -10,13 +10,12 @@ import numpy as np
 _KEPT_TRIALS = 3000
 _FEWEST_TRIALS = 40
 _PRIOR_STRENGTH = 4.0
-_EXPECTED_WRONG = 0.035
 _LOWEST_THRESHOLD = 0.75
 
 _TOLERATED_WRONG = 0.025
 _STEP = 0.15
 _MOST_LETDOWNS, _AMENDS = 4, 0.1
-_LEAST_CAUTION, _MOST_CAUTION = -0.5, 3.0
+_LEAST_CAUTION, _MOST_CAUTION = -0.5, 6.0
 
 
 class Signals(NamedTuple):
@@ -61,7 +60,9 @@ def chance(log_odds: float) -> float:
 class Calibration:
     """A logistic regression over trials."""
 
-    def __init__(self, trials: Sequence[Trial] = ()) -> None:
+    def __init__(self, trials: Sequence[Trial] = (), expected_wrong: float = _TOLERATED_WRONG) -> None:
+        """The threshold is where that share of the trials above it should be wrong."""
+        self.expected_wrong = expected_wrong
         self.trials = list(trials[-_KEPT_TRIALS:])
         self._weights = prior = np.array(Signals())
         self.threshold = math.inf
@@ -76,8 +77,11 @@ class Calibration:
             slope = signals.T @ (right - chances) - _PRIOR_STRENGTH * (self._weights - prior)
             self._weights = self._weights + inverse @ slope
         ranked = np.sort(chances[signals[:, -1] == 0])[::-1]
-        allowed = ranked[np.cumsum(1 - ranked) <= _EXPECTED_WRONG * np.arange(1, len(ranked) + 1)]
-        self.threshold = max(float(allowed.min(initial=1 - _EXPECTED_WRONG)), _LOWEST_THRESHOLD)
+        allowed = ranked[np.cumsum(1 - ranked) <= expected_wrong * np.arange(1, len(ranked) + 1)]
+        self.threshold = max(float(allowed.min(initial=1 - expected_wrong)), _LOWEST_THRESHOLD)
+
+    def after(self, trials: Sequence[Trial]) -> "Calibration":
+        return Calibration([*self.trials, *trials], self.expected_wrong)
 
     def log_odds(self, signals: Signals) -> float:
         return float(np.dot(self._weights, signals))

@@ -40,10 +40,6 @@ class Chain:
             self._ahead[at - 1] = np.logaddexp.reduce(moves + (scores[at] + self._ahead[at]), axis=1)
         self._total = float(np.logaddexp.reduce(moves[0] + scores[0] + self._ahead[0]))
 
-    def probability(self, tags: list[int]) -> float:
-        score = self._scores[np.arange(len(tags)), tags].sum() + self._moves[[0, *tags[:-1]], tags].sum()
-        return float(np.exp(float(score) - self._total))
-
     def best(self, count: int) -> list[tuple[float, list[int]]]:
         """The likeliest taggings with their probabilities, best first."""
         paths: list[list[int]] = [[]]

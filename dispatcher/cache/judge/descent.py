@@ -9,12 +9,12 @@ from dispatcher.cache.judge.network import Lesson, Network, Rows
 
 _BATCH = 32
 _MEMORY = 0.99
-_TABLE_RATE = 5
+_TABLE_RATE = 15
 _DECAY = 0.05
 
 
 def descend(network: Network, lessons: Sequence[Lesson], rate: float, random: np.random.Generator) -> None:
-    """One step for each batch of the lessons, which may repeat, at a rate that rises quickly and falls to 0."""
+    """One step for each batch of the lessons, which may repeat, at a rate that rises, then falls to 0."""
     batches = _batches(lessons, random)
     weights = network.weights
     # One running scale for each row: as good as one for each weight here, and far cheaper.

@@ -1,6 +1,7 @@
 """Judges on disk, and training them in a child process, so that learning never stalls the window."""
 
 import asyncio
+import gc
 import hashlib
 import logging
 import pickle
@@ -93,20 +94,23 @@ def _learned_from(judge: Judge, examples: Sequence[Example]) -> bool:
 
 
 def _read(path: Path, origin: str) -> Judge | None:
+    gc.disable()  # collecting while thousands of examples are made takes longer than making them
     try:
         with path.open("rb") as file:
             judge: Judge | None = pickle.load(file) if file.read(len(origin)) == origin.encode() else None
     except Exception:  # missing or damaged, and unpickling can raise anything: it is trained again
         return None
+    finally:
+        gc.enable()
     return judge
 
 
 @cache
 def _code() -> str:
     """A judge is of no use to any other code than that which trained it."""
-    return hashlib.sha256(
-        b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))
-    ).hexdigest()
+    here = Path(__file__).parent
+    sources = [*sorted(here.glob("*.py")), *here.parent.glob("embedding.py"), *here.parent.glob("tokens.py")]
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
 def _without_classes(specs: Specs) -> Specs:

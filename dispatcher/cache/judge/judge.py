@@ -1,32 +1,31 @@
 """The trained judge, and what it makes of one request."""
 
 import math
-from collections import Counter
-from collections.abc import Container, Iterable
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from dispatcher.cache.example import Example, Span
-from dispatcher.cache.judge.answers import LINKS, Values, call_of, with_whole_times
+from dispatcher.cache.judge.answers import Values, call_of, with_whole_times
 from dispatcher.cache.judge.calibration import Calibration, Signals, chance, odds
 from dispatcher.cache.judge.crf import Chain
 from dispatcher.cache.judge.labels import NOTHING, UNSAYABLE, Labels, untag
 from dispatcher.cache.judge.memory import Memory, Neighbours
 from dispatcher.cache.judge.network import Network
+from dispatcher.cache.judge.objections import objection
 from dispatcher.cache.judge.sentence import Sentence
 from dispatcher.cache.tokens import PUNCTUATION
 from dispatcher.cache.values import Specs, declared, meaning
-from dispatcher.cache.wording import NEGATIONS
 from dispatcher.sdk.actions import Call
 from dispatcher.sdk.schema import Kind, Names
 from dispatcher.sdk.text import fold
 
 _FRAMES, _TAGGINGS = 2, 6
 _LONGEST_NAME = 6
-_KNOWN_NAME_BONUS = 3.0
+_KNOWN_NAME_BONUS = 2.5
 
 
 @dataclass
@@ -63,6 +62,10 @@ def _ranked(answers: Iterable[Answer]) -> list[Answer]:
     return sorted(answers, key=lambda answer: -answer.probability)
 
 
+def _largest_first(shares: dict[str, float]) -> dict[str, float]:
+    return dict(sorted(shares.items(), key=lambda entry: -entry[1]))
+
+
 class Hearing:
     """One request before the judge."""
 
@@ -74,12 +77,12 @@ class Hearing:
         self._frames = list(judge.labels.frames)
         self.neighbours = Neighbours(judge.memory, sentence.gist)
 
-    def actions(self) -> Counter[str]:
-        """The probability of each action."""
-        totals: Counter[str] = Counter()
+    def actions(self) -> dict[str, float]:
+        """The probability of each action, likeliest first."""
+        totals: dict[str, float] = defaultdict(float)
         for frame, probability in zip(self._frames, self._likely.tolist(), strict=True):
             totals[frame.action] += probability
-        return totals
+        return _largest_first(totals)
 
     @cached_property
     def answers(self) -> list[Answer]:
@@ -102,7 +105,7 @@ class Hearing:
             return [self._answer(number, (), [], 1.0)]
         kinds = self._judge.labels.kinds[frame.action]
         found: dict[str, tuple[Call, Values]] = {}
-        shares: Counter[str] = Counter()
+        shares: dict[str, float] = defaultdict(float)
         possible = 1.0
         for probability, tags in self._chain(frame.action).best(_TAGGINGS):
             if found and probability < 1e-4:
@@ -114,7 +117,7 @@ class Hearing:
             else:
                 # Only some of it: what does not parse may be right, and in words that the parser lacks.
                 possible -= 0.8 * probability
-        best = shares.most_common(count)
+        best = list(_largest_first(shares).items())[:count]
         return [self._answer(number, found[key][:1], found[key][1], share / possible) for key, share in best]
 
     def _chain(self, action: str) -> Chain:
@@ -124,8 +127,9 @@ class Hearing:
         )
         for number, slot in enumerate(labels.kinds[action]):
             for tokens in self._known(action, slot):
-                scores[tokens.start, 2 * number + 1] += _KNOWN_NAME_BONUS
-                scores[tokens.start + 1 : tokens.stop, 2 * number + 2] += _KNOWN_NAME_BONUS
+                # Its first word may also go on from another: knowing "milk" must not cut "oat milk" short.
+                scores[tokens.start, 2 * number + 1 : 2 * number + 3] += _KNOWN_NAME_BONUS
+                scores[tokens.start + 1 : tokens.stop, 2 * number + 2] += 3 * _KNOWN_NAME_BONUS
         return Chain(scores, moves)
 
     def _known(self, action: str, slot: str) -> list[range]:
@@ -175,28 +179,11 @@ class Hearing:
             no_values=not values,
             nothing=not calls,
         )
-        objection = (
-            "like a disowned example"
-            if disowned >= own > 0
-            else self._dropped(inside, wording)
-            if calls
-            else ""
-        )
+        against = objection(self._sentence, action, inside, memory, self._specs) if calls else ""
+        if disowned >= own > 0:
+            against = "is most like a disowned example"
         spans = tuple(Span(slot, tokens[run[0]].start, tokens[run[-1]].end) for slot, run in values)
         confidence = chance(self._judge.calibration.log_odds(signals))
         kinds = self._judge.labels.kinds[action]
         has_text = any(kinds[slot] in (Kind.TEXT, Kind.TEXTS) for slot, _ in values)
-        return Answer(calls, spans, likely * share, signals, confidence, objection, has_text)
-
-    def _dropped(self, inside: dict[int, str], wording: Container[str]) -> str:
-        """What the answer would ignore, unless this action's examples ignore it too: "don't forget"."""
-        words = self._sentence.words
-        timed = {at for time in self._sentence.times for at in time}
-        for at, (word, following) in enumerate(pairwise([*words, ""])):
-            if at in inside:
-                continue
-            if word in NEGATIONS and f"{word} {following}" not in wording:
-                return "drops a negation"
-            if at in timed and word not in wording and word not in LINKS and word not in PUNCTUATION:
-                return "drops a time"
-        return ""
+        return Answer(calls, spans, likely * share, signals, confidence, against, has_text)

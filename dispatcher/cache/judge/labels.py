@@ -11,7 +11,7 @@ from dispatcher.cache.embedding import Floats
 from dispatcher.cache.example import Example, Span
 from dispatcher.cache.judge.crf import NEVER
 from dispatcher.cache.judge.sentence import Sentence
-from dispatcher.cache.values import Specs, kind_of, leaves
+from dispatcher.cache.values import Specs, kind_of, leaves, number_in
 from dispatcher.sdk.schema import Kind
 
 T = TypeVar("T")
@@ -19,7 +19,11 @@ T = TypeVar("T")
 NOTHING = ""
 """The action of a request that no action fits."""
 UNSAYABLE = "?"
-"""The action of a request that the judge cannot answer: several calls, or text that was never said."""
+"""The action of a request that the judge cannot answer: several calls, or values that were never said."""
+NEGATED = "-"
+"""In place of an implied value: the number that was said counts downwards, as in "lower it by 10"."""
+
+_MOST_FRAMES = 600
 
 
 class Frame(NamedTuple):
@@ -35,9 +39,14 @@ def frame_of(example: Example, specs: Specs) -> Frame:
     call = example.calls[0]
     if call.action in specs and specs[call.action].fallback:
         return Frame(NOTHING)
-    said = {span.parameter for span in example.spans or ()}
-    implied = sorted((path, json.dumps(value)) for path, value in leaves(call.parameters) if path not in said)
-    return Frame(call.action, tuple(implied))
+    said = {span.parameter: example.request[span.start : span.end] for span in example.spans or ()}
+    implied = []
+    for path, value in leaves(call.parameters):
+        if path not in said:
+            implied.append((path, json.dumps(value)))
+        elif isinstance(value, int | float) and value < 0 < (number_in(said[path]) or 0):
+            implied.append((path, NEGATED))
+    return Frame(call.action, tuple(sorted(implied)))
 
 
 def _number(numbers: dict[T, int], label: T) -> int:
@@ -54,8 +63,14 @@ class Labels:
     kinds: dict[str, dict[str, Kind]] = field(default_factory=dict)
     """The slots that each action has been seen with."""
 
-    def add(self, example: Example, specs: Specs) -> None:
+    def frame(self, example: Example, specs: Specs) -> Frame:
+        """Values that are never said and never repeat would each make a frame, so there is a limit."""
         frame = frame_of(example, specs)
+        fits = frame in self.frames or not frame.implied or len(self.frames) < _MOST_FRAMES
+        return frame if fits else Frame(UNSAYABLE)
+
+    def add(self, example: Example, specs: Specs) -> None:
+        frame = self.frame(example, specs)
         _number(self.frames, frame)
         for facet in (frame.action, *frame.implied):
             _number(self.facets, facet)

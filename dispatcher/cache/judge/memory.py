@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from dispatcher.cache.judge.sentence import Ints, Sentence, covering
 from dispatcher.cache.tokens import Token
 from dispatcher.cache.values import Specs
 
+_SAME = 0.999
 _NO_ROWS: Ints = np.zeros(0, np.int64)
 
 
@@ -36,8 +38,23 @@ class Memory:
         for row, (example, sentence) in enumerate(read, len(known)):
             key = action, disowned = frame_of(example, specs).action, example.verdict is Verdict.DISOWNED
             self.rows[key] = np.append(self.rows.get(key, _NO_ROWS), row)
+            if (opposite := (action, not disowned)) in self.rows:  # the newest verdict on a request stands
+                rows = self.rows[opposite]
+                self.rows[opposite] = rows[self.gists[rows] @ sentence.gist < _SAME]
             if not disowned:
                 self.see(action, example, sentence.tokens)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"gists": self.gists.astype(np.float16)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, gists=state["gists"].astype(np.float32))
+
+    def standing(self) -> list[Example]:
+        """The examples that have not been disowned."""
+        return [
+            self.examples[row] for (_, disowned), rows in self.rows.items() if not disowned for row in rows
+        ]
 
     def see(self, action: str, example: Example, tokens: Sequence[Token]) -> None:
         slots = {at: s.parameter for s in example.spans or () for at in covering(tokens, s.start, s.end)}

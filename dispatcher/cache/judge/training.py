@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from itertools import chain
 from random import Random
 
 import numpy as np
@@ -25,11 +26,13 @@ from dispatcher.cache.values import Specs, meaning
 
 Reader = Callable[[str], Sentence | None]
 
-_RATE, _LATER_RATE = 0.003, 0.002
+_RATE, _LATER_RATE = 0.0035, 0.002
 _PASSES = 4
 _ENOUGH_LINES = 30
 """An action with fewer lines of phrases makes up for it with variants."""
 _HELD_BACK = 0.15
+_EXPECTED_WRONG = 0.05
+"""In trials that are harder than requests are: their wording is missing, and no construction helps."""
 _JOINED = 0.04
 
 
@@ -47,15 +50,14 @@ def train_on_phrases(
     held, kept = lines[: int(len(lines) * _HELD_BACK)], lines[int(len(lines) * _HELD_BACK) :]
 
     def drawn(some: list[list[Example]]) -> tuple[list[Example], list[Example]]:
-        """Phrases to remember, and variants. A line of many expansions counts more, but not in proportion."""
+        """Phrases to remember, and variants. Expansions add weight, but not in proportion."""
         chosen, varied = [], []
         for line in some:
             chosen += random.sample(line, round(len(line) ** 0.5))
             scarce = _ENOUGH_LINES // sizes[frame_of(line[0], specs).action]
             count = round(len(line) ** 0.4) + (2 if line[0].spans else 0) + scarce
             varied += [variants.of(random.choice(line)) for _ in range(count)]
-        pairs = [random.choices(chosen, k=2) for _ in range(int(len(chosen + varied) * _JOINED))]
-        return chosen, varied + list(filter(None, (variants.joined(*pair) for pair in pairs)))
+        return chosen, varied + variants.joined(chosen + varied, _JOINED)
 
     first, first_varied = drawn(kept)
     rest, rest_varied = drawn(held)
@@ -63,11 +65,13 @@ def train_on_phrases(
     if judge is None:
         return None
     _see_words(judge, kept, specs)
+    for path, values in chain.from_iterable(by_path.items() for by_path in samples.values()):
+        judge.memory.values.setdefault(path, set()).update(word.text for word in tokenize(" ".join(values)))
     tried = [
         *(random.choice(line) for line in held),
         *(variants.of(random.choice(line)) for line in held * 2),
     ]
-    calibration = Calibration(_trials(judge, tried, specs, read))
+    calibration = Calibration(_trials(judge, tried, specs, read), _EXPECTED_WRONG)
     _see_words(judge, held, specs)
     judge = _round(judge, rest, (rest + rest_varied) * 3 + first + first_varied, specs, read, _LATER_RATE / 2)
     return judge and replace(judge, calibration=calibration)
@@ -84,17 +88,21 @@ def _see_words(judge: Judge, lines: list[list[Example]], specs: Specs) -> None:
 def train_further(
     judge: Judge | None, examples: Sequence[Example], specs: Specs, read: Reader
 ) -> Judge | None:
-    """A judge that also knows those of the store's examples that this one does not. This one is left as is."""
+    """A new judge, which also knows those of the store's examples that this one does not."""
     new = examples[len(judge.taught) if judge else 0 :]
     random = Random(len(examples))
-    old = [example for example in judge.memory.examples if not _disowned(example)] if judge else []
+    old = judge.memory.standing() if judge else []
     good = [example for example in new if not _disowned(example)]
     variants = Variants(old + good, {}, specs, random)
     varied = [variants.of(example) for example in good * min(8, 200 // max(len(good), 1))]
     revised = random.sample(old * 2, min(len(old) * 3 // 2, 1000 + 20 * len(new)))
-    trials = [*judge.calibration.trials, *_trials(judge, new, specs, read)] if judge else []
-    trained = _round(judge, new, good * 4 + varied * 2 + revised, specs, read, _LATER_RATE)
-    return trained and replace(trained, calibration=Calibration(trials), taught=tuple(examples))
+    calibration = judge.calibration.after(_trials(judge, new, specs, read)) if judge else Calibration()
+    if judge and UNSAYABLE in judge.labels.kinds:
+        revised += variants.joined(revised, _JOINED)
+    # A few new examples must not shake what thousands have taught.
+    rate = _LATER_RATE * min(max(5 * len(new) / max(len(old), 1), 0.2), 1)
+    trained = _round(judge, new, good * 4 + varied * 2 + revised, specs, read, rate)
+    return trained and replace(trained, calibration=calibration, taught=tuple(examples))
 
 
 def _disowned(example: Example) -> bool:
@@ -118,16 +126,16 @@ def _round(
     if not labels.frames:
         return None
     remembered = [(example, sentence) for example in new if (sentence := read(example.request))]
-    memory = Memory(earlier and earlier.memory, remembered, specs)
+    memory = Memory(earlier.memory if earlier else None, remembered, specs)
     lessons = {id(example): _lesson(example, sentence, labels, specs) for example, sentence in readable}
     random = np.random.default_rng(len(memory.examples))
-    network = Network(labels, random, earlier and earlier.network)
+    network = Network(labels, random, earlier.network if earlier else None)
     descend(network, [lessons[id(example)] for example in drill if id(example) in lessons], rate, random)
     return Judge(labels, network, memory)
 
 
 def _lesson(example: Example, sentence: Sentence, labels: Labels, specs: Specs) -> Lesson:
-    frame = frame_of(example, specs)
+    frame = labels.frame(example, specs)
     spans = () if frame.action in (NOTHING, UNSAYABLE) else example.spans or ()
     return Lesson(
         sentence, labels.frames[frame], labels.facets[frame.action], tag(sentence, spans, list(labels.slots))

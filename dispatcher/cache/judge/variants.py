@@ -7,9 +7,8 @@ from random import Random
 from typing import NamedTuple
 
 from dispatcher.cache.example import Example, Span
-from dispatcher.cache.judge.answers import value_of
 from dispatcher.cache.judge.labels import NOTHING, frame_of
-from dispatcher.cache.values import Specs, declared, kind_of, leaves, nest
+from dispatcher.cache.values import Specs, declared, kind_of, leaves, nest, number_in
 from dispatcher.cache.wording import ARTICLES, CONNECTIVES, FUNCTION_WORDS
 from dispatcher.sdk.actions import Call
 from dispatcher.sdk.schema import Kind
@@ -83,20 +82,26 @@ class Variants:
         calls = tuple(self._resaid(call, request, spans) for call in example.calls)
         return replace(example, request=request, calls=calls, spans=tuple(spans))
 
-    def joined(self, first: Example, second: Example) -> Example | None:
+    def joined(self, examples: Sequence[Example], share: float) -> list[Example]:
         """Two requests in one, which the judge must learn not to take for one action."""
-        actions = {frame_of(example, self._specs).action for example in (first, second)}
-        if NOTHING in actions or len(actions) < 2:
-            return None
-        request = self.of(first).request + self._random.choice(_JOINTS) + second.request
-        return replace(first, request=request, calls=first.calls + second.calls, spans=())
+        both = []
+        for _ in range(int(len(examples) * share)):
+            first, second = self._random.choices(examples, k=2)
+            if len({frame_of(example, self._specs).action for example in (first, second)} - {NOTHING}) == 2:
+                request = first.request.rstrip(".?!") + self._random.choice(_JOINTS) + second.request
+                both.append(replace(first, request=request, calls=first.calls + second.calls, spans=()))
+        return both
 
     def _resaid(self, call: Call, request: str, spans: list[Span]) -> Call:
         values = dict(leaves(call.parameters))
         for path in dict.fromkeys(span.parameter for span in spans):
             pieces = [request[span.start : span.end] for span in spans if span.parameter == path]
             kind = kind_of(self._specs, call.action, path, values.get(path))
-            values[path] = value_of(kind, pieces) if kind in (Kind.TEXTS, Kind.NUMBER) else " ".join(pieces)
+            if kind is Kind.NUMBER:
+                sign = -1 if isinstance(was := values.get(path), int | float) and was < 0 else 1
+                values[path] = sign * abs(number_in(pieces[0]) or 0)
+            else:
+                values[path] = list(pieces) if kind is Kind.TEXTS else " ".join(pieces)
         return Call(action=call.action, parameters=nest(values))
 
     def _swappable(self, example: Example) -> list[Span]:
