@@ -1,13 +1,13 @@
 """Builds the `Context` that an agent's code is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dispatcher.conversation.assistant import Assistant
 from dispatcher.conversation.state import Frame
 from dispatcher.events import TextStreamed
-from dispatcher.sdk import Answer, Context
+from dispatcher.sdk import Answer, Context, Thing
 from dispatcher.sdk.results import as_result
 from dispatcher.turns import Status, Turn
 
@@ -40,19 +40,22 @@ class Contexts:
 
         return say
 
-    async def for_turn(self, agent: str, turn: Turn) -> Context:
-        results = [
-            result
+    async def shown(self, turn: Turn) -> list[Sequence[Thing]]:
+        """The things in the results before this turn, newest first."""
+        return [
+            result.things
             for past in await self.earlier(turn)
             if past.status is Status.DONE
             and past.id != turn.amends
             and (past.frame == turn.frame or not past.request)
             for result in (*(step.result for step in past.steps), past.notice)
             if result and result.things
-        ]
+        ][::-1]
+
+    async def for_turn(self, agent: str, turn: Turn) -> Context:
         return replace(
             self._build(agent, self.assistant(turn)),
-            recent=[result.things for result in reversed(results)],
+            recent=await self.shown(turn),
             window_running=await self._dispatcher.host.window_running(),
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from dispatcher.sdk import Call, fold
-from dispatcher.sdk.references import position
+from dispatcher.sdk.references import is_reference, position
 from dispatcher.sdk.schema import InvalidCall, Kind, Parameter, Reading
 from dispatcher.turns import Asked, Status, Surface, Turn
 
@@ -51,7 +51,8 @@ def is_answer(parameter: Parameter, text: str, reading: Reading, calls: Sequence
     `calls` is what the cache makes of the text as a request.
     """
     if parameter.kind in (Kind.TEXT, Kind.TEXTS):
-        return not calls or (bool(calls[0].parameters) and len(text.split()) < 3)
+        given = calls[0].parameters.values() if calls else ()
+        return not calls or (bool(given) and not any(map(is_reference, given)) and len(text.split()) < 3)
     try:
         parameter.resolve(text, reading)
     except InvalidCall:

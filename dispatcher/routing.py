@@ -1,5 +1,7 @@
 """The path that an input takes to its translation: command, trigger, flow, cache, language model."""
 
+import re
+from contextlib import suppress
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -8,8 +10,9 @@ from dispatcher.conversation.flows import Walk
 from dispatcher.conversation.mode_agent import EVERYWHERE
 from dispatcher.models.errors import NoModel
 from dispatcher.sdk import Call, Effect, Result, Untrusted, fold
+from dispatcher.sdk.references import latest
 from dispatcher.sdk.results import as_result
-from dispatcher.sdk.schema import Reading
+from dispatcher.sdk.schema import InvalidCall, Reading
 from dispatcher.translation.translator import SHORTLIST, Translator
 from dispatcher.turns import Status, Step, Turn
 
@@ -26,9 +29,23 @@ class Router:
         for agent in self._dispatcher.agents.loaded.values():
             for pattern, call in agent.triggers:
                 if call.action in allowed and (found := pattern.fullmatch(text)):
-                    return call.with_values(
-                        **{key: words for key, words in found.groupdict().items() if words}
-                    )
+                    return _filled(call, found)
+        return None
+
+    async def _followed_up(self, turn: Turn) -> Call | None:
+        dispatcher, allowed = self._dispatcher, self._dispatcher.modes.allowed()
+        fitting = [
+            (kind, _filled(call, found))
+            for agent in dispatcher.agents.loaded.values()
+            for kind, pattern, call in agent.follow_ups
+            if call.action in allowed and (found := pattern.fullmatch(turn.request))
+        ]
+        shown = await dispatcher.contexts.shown(turn) if fitting else []
+        for kind, call in fitting:
+            if latest(shown[:1], kind):
+                with suppress(InvalidCall):
+                    dispatcher.specs[call.action].resolve(call, Reading(turn.at, turn.request))
+                    return call
         return None
 
     async def cached(self, text: str) -> Match | None:
@@ -80,7 +97,8 @@ class Router:
         started = perf_counter()
         calls: tuple[Call, ...] = ()
         try:
-            if local and (call := self.triggered(turn.request)):
+            followed = await self._followed_up(turn) if local and history else None
+            if local and (call := followed or self.triggered(turn.request)):
                 turn.source, calls = "trigger", (call,)
             elif local and (match := await self.cached(turn.request)) and match.calls:
                 turn.source, calls = "cache", match.calls
@@ -118,6 +136,10 @@ class Router:
         )
         turn.tokens = translation.tokens
         return tuple(translation.calls)
+
+
+def _filled(call: Call, found: re.Match[str]) -> Call:
+    return call.with_values(**{key: words for key, words in found.groupdict().items() if words})
 
 
 def _talked(turn: Turn, result: Result) -> bool:

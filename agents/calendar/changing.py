@@ -30,6 +30,10 @@ _DAY = timedelta(days=1)
 _EARLY_OR_LATE = range(7, 12)
 """Hours that people meet at both before and after noon."""
 
+agent.follow_up(wording.KIND, "(?:move|reschedule|change|push|make) (?P<title>{it}) (?P<to>.+?)", MoveEvent)
+agent.follow_up(wording.KIND, "(?:cancel|delete|remove) (?P<title>{it})", RemoveEvent)
+agent.follow_up(wording.KIND, "rename (?P<title>{it}) (?:to|as) (?P<name>(?!.* and ).+?)", RenameEvent)
+
 
 @agent.local(Effect.UNDOABLE)
 def add_event(action: AddEvent, ctx: Context, db: Connection) -> Outcome:

@@ -22,6 +22,12 @@ from agents.clock.showing import about, agenda, described, schedule, title
 from agents.clock.store import Entry, agent, load, save, unheard
 from dispatcher.sdk import Card, Context, Effect, Outcome, When, describe_moment, in_zone
 
+_MOVE, _CANCEL = "(?:move|reschedule|change|push|make)", "(?:cancel|delete|remove|turn off)"
+agent.follow_up("alarm", _MOVE + " (?P<name>{it}) (?P<to>.+?)", ChangeAlarm)
+agent.follow_up("alarm", _CANCEL + " (?P<name>{it})", CancelAlarm)
+agent.follow_up("reminder", _MOVE + " (?P<text>{it}) (?P<to>.+?)", ChangeReminder)
+agent.follow_up("reminder", _CANCEL + " (?P<text>{it})", CancelReminder)
+
 
 @agent.local(Effect.UNDOABLE)
 def set_alarm(action: SetAlarm, ctx: Context, db: Connection) -> Outcome:

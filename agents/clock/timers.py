@@ -24,6 +24,12 @@ from dispatcher.sdk import Card, Context, Effect, Outcome, Problem, counted, des
 
 MAX_DAYS = 30
 
+agent.follow_up("timer", "pause (?P<name>{it})", PauseTimer)
+agent.follow_up("timer", "(?:resume|unpause) (?P<name>{it})", ResumeTimer)
+agent.follow_up("timer", "(?:restart|reset) (?P<name>{it})", RestartTimer)
+agent.follow_up("timer", "(?:cancel|delete|remove|stop) (?P<name>{it})", CancelTimer)
+agent.follow_up("timer", "add (?P<duration>.+) to (?P<name>{it})", ExtendTimer)
+
 
 def ending(seconds: float, now: datetime) -> float:
     """When a countdown of this length runs out."""

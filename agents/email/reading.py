@@ -31,6 +31,9 @@ SUMMARY_BYTES = 256 * 2**10
 SUMMARY_CHARACTERS = 4_000
 """Shared among the emails, to fit a small model's context."""
 
+agent.follow_up("email", "(?:read|open|show)(?: me)? (?P<sender>{it})", ReadEmail)
+agent.follow_up("email", "summari[sz]e (?P<sender>{it}|them)", SummarizeEmails)
+
 
 def _listing(text: str | Untrusted, mails: list[Mail], now: datetime, brief: str) -> Result:
     rows = [

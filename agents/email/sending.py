@@ -30,6 +30,9 @@ from dispatcher.sdk import Card, Context, Effect, Outcome, Plan, Problem, Questi
 
 MAX_RECIPIENTS = 100
 
+agent.follow_up("draft", "send (?P<draft>{it})", SendDraft)
+agent.follow_up("draft", "(?:discard|delete|remove) (?P<draft>{it})", DiscardDraft)
+
 
 async def _recipients(ctx: Context, people: People, names: list[str]) -> list[str]:
     if len(names) > MAX_RECIPIENTS:

@@ -34,6 +34,11 @@ from dispatcher.sdk import (
 
 MAX_ROWS = 300
 
+agent.follow_up("item", "(?:remove|delete(?= the )) (?P<items>{it})", RemoveItems)
+agent.follow_up("list", "delete (?P<list>{it})", DeleteList)
+agent.follow_up("list", "(?:show|open|read) (?P<list>{it}|that list)", GetList)
+agent.follow_up("list", "rename (?P<list>{it}|that list) (?:to|as) (?P<to>(?!.* and ).+?)", RenameList)
+
 
 @agent.local(Effect.UNDOABLE)
 def create_list(action: CreateList, ctx: Context, db: Connection) -> Outcome:

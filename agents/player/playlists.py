@@ -28,6 +28,8 @@ from dispatcher.sdk import Card, Context, Effect, Plan, Problem, Question, Resul
 
 LONGEST_NAME = 60
 
+agent.follow_up("playlist", "delete (?P<playlist>it|that)", DeletePlaylist)
+
 
 @agent.outside(Effect.UNDOABLE)
 async def create_playlist(action: CreatePlaylist, ctx: Context) -> Plan:

@@ -14,6 +14,7 @@ from dispatcher.sdk.actions import Action, Call, Effect
 from dispatcher.sdk.commands import Commands
 from dispatcher.sdk.context import Context
 from dispatcher.sdk.modes import Function, Mode, Prompt
+from dispatcher.sdk.references import POINTING
 from dispatcher.sdk.results import Directive, Outcome, Plan
 from dispatcher.sdk.schema import ActionSpec
 
@@ -60,6 +61,7 @@ class Agent:
     functions: dict[str, Function] = field(default_factory=dict, init=False)
     services: list[Service] = field(default_factory=list, init=False)
     triggers: list[tuple[re.Pattern[str], Call]] = field(default_factory=list, init=False)
+    follow_ups: list[tuple[str, re.Pattern[str], Call]] = field(default_factory=list, init=False)
 
     def table(self, name: str, *columns: SchemaItem, undo: bool = True) -> Table:
         """A table with an `id` that is never reused. What a local handler does to it can be undone.
@@ -112,6 +114,15 @@ class Agent:
     def trigger(self, pattern: str, action: type[Action]) -> None:
         """Claim each input that the pattern matches whole, in any case. Named groups fill parameters."""
         self.triggers.append((re.compile(pattern, re.IGNORECASE), self.call(action)))
+
+    def follow_up(self, kind: str, pattern: str, action: type[Action]) -> None:
+        """A trigger that holds only while the last result shows this kind of thing, and its words resolve.
+
+        Only that result can say whose "cancel it" is. `{it}` in the pattern also takes "the second one".
+        """
+        polite = rf"(?:(?:please|can you|actually|ok|now),? )*(?:{pattern})(?:,? please)?[.!?]*"
+        whole = re.compile(polite.replace("{it}", POINTING), re.IGNORECASE)
+        self.follow_ups.append((kind, whole, self.call(action)))
 
     def call(self, action: type[Action], **words: Any) -> Call:
         """A call of one of this agent's actions, for a button or a row."""

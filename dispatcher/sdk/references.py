@@ -15,6 +15,10 @@ _POSITION = re.compile(
 )
 
 
+POINTING = rf"(?:it|(?:that|this)(?: one)?|the (?:{'|'.join(_ORDINALS)}|last|\d{{1,3}}(?:st|nd|rd|th)) one)"
+"""The pattern of words that point at a thing without saying what kind it is."""
+
+
 def is_reference(words: object) -> bool:
     """Whether these words could point at an earlier result instead of naming something."""
     if isinstance(words, list):
@@ -48,10 +52,12 @@ def refer(
     pointer, index = _POINTER.fullmatch(fold(words)), position(words, nouns)
     if index is None and not (pointer and pointer["noun"] in (None, "one", *nouns)):
         return None
-    things = latest(recent, kind)
+    things = latest(recent, kind) if index is None else _listing(recent, kind)
     if not things:
         raise Question(parameter, f"Which {kind} do you mean?")
-    if index is None and len(things) > 1:
+    # After a timer, "it" is not the event from three requests ago.
+    stale = re.fullmatch(POINTING, fold(words)) and not latest(recent[:1], kind)
+    if stale or (index is None and len(things) > 1):
         raise Question.among(parameter, f"Which {kind} do you mean?", things)
     if (index or 0) >= len(things):
         raise Problem(f"I showed only {counted(len(things), kind)}.")
@@ -61,3 +67,13 @@ def refer(
 def latest(recent: Sequence[Sequence[Thing]], kind: str) -> list[Thing]:
     of_kind = ([thing for thing in things if thing.kind == kind] for things in recent)
     return next(filter(None, of_kind), [])
+
+
+def _listing(recent: Sequence[Sequence[Thing]], kind: str) -> list[Thing]:
+    """What "the second one" counts in. Opening or changing one of a list leaves that list in force."""
+    since: set[str] = set()
+    for things in filter(None, (latest([shown], kind) for shown in recent)):
+        if len(things) > 1:
+            return things if since <= {thing.key for thing in things} else latest(recent, kind)
+        since.add(things[0].key)
+    return latest(recent, kind)

@@ -50,6 +50,9 @@ def _detail(parameter: str, words: str) -> Detail:
     raise Question(parameter, f"“{words}” is no email address or phone number. What should I save?")
 
 
+agent.follow_up("contact", "(?:delete|remove) (?P<name>{it})", RemoveContact)
+
+
 @agent.local(Effect.UNDOABLE)
 def add_contact(action: AddContact, ctx: Context, db: Connection) -> Outcome:
     name = one_line(book.bare(action.name))
