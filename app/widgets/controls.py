@@ -72,8 +72,6 @@ def restyle(widget: QWidget, role: str) -> None:
 
 def discard(widget: QWidget) -> None:
     widget.hide()
-    if (parent := widget.parentWidget()) and (layout := parent.layout()):
-        layout.removeWidget(widget)
     widget.deleteLater()
 
 

@@ -144,4 +144,5 @@ class MarkdownView(QWidget):
                 widget.draw(block)
             self._drawn.append((block, widget))
         for _, widget in old:
+            self._layout.removeWidget(widget)
             discard(widget)

@@ -172,15 +172,11 @@ class RowsView(QFrame):
             self._layout.addWidget(self._more, alignment=Qt.AlignmentFlag.AlignLeft)
 
 
-def result_view(
-    result: Result, hooks: Hooks, role: str = "", rows: int = 0, text: QWidget | None = None
-) -> QWidget:
-    """`text` is a view that already holds the result's text, and `rows` how many to draw at least."""
+def result_view(result: Result, hooks: Hooks, role: str = "", rows: int = 0) -> QWidget:
+    """`rows` is how many to draw at least."""
     layout = column(spacing=8)
     if result.text:
-        layout.addWidget(
-            text or (MarkdownView(result.text) if result.markdown else paragraph(result.text, role))
-        )
+        layout.addWidget(MarkdownView(result.text) if result.markdown else paragraph(result.text, role))
     if result.rows:
         layout.addWidget(RowsView(result, hooks, rows))
     if result.buttons:

@@ -39,15 +39,14 @@ class TurnView(QFrame):
         super().__init__()
         self._dispatcher, self._surface = dispatcher, surface
         self._hooks = Hooks(self._press, self._tick, dispatcher.clock)
-        self._reply: QWidget | None = None
+        self._drawn: list[QWidget] = []
         self._streamed: MarkdownView | None = None
         self._editing, self._declined_force, self._deciding = False, False, False
         self._has_keys = turn.surface == surface
-        self._layout = column(spacing=10, margins=(8, 8, 8, 8))
-        self.setLayout(self._layout)
+        self._reply = column()
+        asked = [request_bubble(turn, dispatcher.clock())] if turn.request else []
+        self.setLayout(column(*asked, self._reply, spacing=10, margins=(8, 8, 8, 8)))
         self.setAccessibleName(shorten(turn.request, 80) or "Announcement")
-        if turn.request:
-            self._layout.addLayout(request_bubble(turn, dispatcher.clock()))
         self.show_turn(turn)
 
     @property
@@ -98,8 +97,9 @@ class TurnView(QFrame):
 
     def freeze(self) -> None:
         """A later turn may have changed what this one shows as running."""
-        for countdown in self.findChildren(Countdown):
-            countdown.freeze()
+        if any(row.ends_at for step in self.turn.steps if step.result for row in step.result.rows):
+            for countdown in self.findChildren(Countdown):
+                countdown.freeze()
 
     @property
     def _pending_calls(self) -> list[Call]:
@@ -112,31 +112,36 @@ class TurnView(QFrame):
         return known and self.turn.status is Status.PROPOSED and self.turn.source in ("cache", "model")
 
     def _draw(self) -> None:
-        self._drawn_at, self._stream_placed = time.monotonic(), False
-        old, focused = self._reply, QApplication.focusWidget()
-        had_focus = old is not None and focused is not None and old.isAncestorOf(focused)
-        self._reply = frame(column(*self._parts(), spacing=6))
-        self._layout.addWidget(self._reply)
-        self._reply.show()
-        if had_focus and focused and not self._editing:
-            boxes = self._reply.findChildren(QCheckBox)
-            if same := next((b for b in boxes if b.accessibleName() == focused.accessibleName()), None):
-                same.setFocus()
-            else:
-                self.acted.emit()
-        if self._streamed and not self._reply.isAncestorOf(self._streamed):
+        self._drawn_at = time.monotonic()
+        old, self._drawn = self._drawn, [p if isinstance(p, QWidget) else frame(p) for p in self._parts()]
+        for index, part in enumerate(self._drawn):
+            self._reply.removeWidget(part)
+            self._reply.insertWidget(index, part)
+            part.show()
+        focused = QApplication.focusWidget()
+        for part in old:
+            if part not in self._drawn:
+                if focused and part.isAncestorOf(focused) and not self._editing:
+                    self._pass_focus(focused.accessibleName())
+                discard(part)
+        if self._streamed not in self._drawn:
             self._streamed = None
-        if old:
-            discard(old)
+
+    def _pass_focus(self, name: str) -> None:
+        boxes = (box for part in self._drawn for box in part.findChildren(QCheckBox))
+        if same := next((box for box in boxes if box.accessibleName() == name), None):
+            same.setFocus()
+        else:
+            self.acted.emit()
 
     def _parts(self) -> Parts:
         turn = self.turn
         if turn.needs_model and turn.status is Status.UNKNOWN:
             return [self._model_offer()]
-        parts: Parts = [self._result(turn.preface)] if turn.preface else []
+        parts = self._result(turn.preface) if turn.preface else []
         parts += [part for step in turn.steps for part in self._outcome(step)]
         # Once a turn is settled its results hold the streamed text, unless it failed part of the way.
-        if self._streamed and (self.busy or turn.status is Status.FAILED) and not self._stream_placed:
+        if self._streamed and (self.busy or turn.status is Status.FAILED) and self._streamed not in parts:
             parts.append(self._streamed)
         if turn.notice and not self._declined_force:
             role = {Status.FAILED: "error", Status.PROPOSED: "warning"}.get(turn.status, "")
@@ -155,18 +160,20 @@ class TurnView(QFrame):
             parts.append(Flow(*choices))
         return [*parts, self._footer()]
 
-    def _result(self, result: Result) -> QWidget:
+    def _result(self, result: Result) -> Parts:
         """Keeps what is already drawn: the streamed text with its selection, and the rows asked for."""
-        streamed = self._streamed and self._streamed.markdown.strip() == result.text.strip()
-        reuse = bool(streamed and result.markdown and not self._stream_placed)
-        self._stream_placed |= reuse
-        drawn = max((rows.drawn for rows in self.findChildren(RowsView)), default=0)
-        return result_view(result, self._hooks, rows=drawn, text=self._streamed if reuse else None)
+        parts: Parts = []
+        if self._streamed and result.markdown and self._streamed.markdown.strip() == result.text.strip():
+            parts, result = [self._streamed], result.model_copy(update={"text": ""})
+        if result.text or result.rows or result.buttons:
+            drawn = max((rows.drawn for rows in self.findChildren(RowsView)), default=0)
+            parts.append(result_view(result, self._hooks, rows=drawn))
+        return parts
 
     def _outcome(self, step: Step) -> Parts:
         status = self.turn.status
         if step.result and status is not Status.UNDONE:
-            return [self._result(step.result)]
+            return self._result(step.result)
         if step.card and step.effect is not Effect.TALKS and status not in (Status.PROPOSED, Status.QUESTION):
             return [paragraph(step.card.text, "struck" if status in DROPPED else "muted")]
         return []
@@ -275,5 +282,5 @@ class TurnView(QFrame):
     def _set_editing(self, editing: bool) -> None:
         self._editing = editing
         self._draw()
-        if editing and self._reply and (editor := self._reply.findChild(Editor)):
+        if editing and (editor := self._drawn[-1].findChild(Editor)):
             editor.setFocus()

@@ -173,8 +173,8 @@ class Transcript(QScrollArea):
 
     def _trim(self) -> None:
         """Drop the turns that are farthest from sight."""
-        top, height = self.verticalScrollBar().value(), self.viewport().height()
         while len(self.views) > MOST_LOADED:
+            top, height = self.verticalScrollBar().value(), self.viewport().height()
             above, below = top - self.views[0].geometry().bottom(), self.views[-1].y() - top - height
             if max(above, below) < 2 * height:
                 break
@@ -183,7 +183,7 @@ class Transcript(QScrollArea):
             else:
                 self._more_after = True
             discard(self.views.pop(0 if above > below else -1))
-        self._arrange()
+            self._arrange()
 
     def _keep(self, ids: set[int]) -> None:
         for view in self.views:
@@ -201,7 +201,8 @@ class Transcript(QScrollArea):
         width = min(self.width() - 2 * bar.sizeHint().width(), COLUMN_WIDTH + 2 * _MARGIN)
         x, y = (self.width() - width) // 2, _MARGIN
         for view in self.views:
-            height = view.heightForWidth(width) if view.hasHeightForWidth() else view.sizeHint().height()
+            height = view.heightForWidth(width)
+            height = height if height >= 0 else view.sizeHint().height()
             view.setGeometry(x, y, width, height)
             y += height
         self._page.resize(x + width, y)

@@ -155,13 +155,11 @@ async def session_figures(desk, name):
         await asyncio.sleep(0)
         box.repaint()
 
-    opening = []
-    for _ in range(RUNS):
-        await dispatcher.sessions.new()
-        await when(lambda: not transcript.views)
-        opening.append(await timed(open_it, 1))
+    await dispatcher.sessions.new()
+    await when(lambda: not transcript.views)
+    desk.window.composer.set_text("")
     return {
-        "open, ms": statistics.median(opening),
+        "open, ms": await timed(open_it, 1),
         "scroll a step, ms": await timed(scroll_far, 1) / 50,
         "type a key, ms": await timed(type_key, 40),
         "search, ms": await timed(lambda: dispatcher.transcript.search("added thi", 100)),
@@ -229,13 +227,11 @@ async def in_the_window():
     gui.tune_interpreter()
     await rote.dispatcher.learner.prepare()
     gc.freeze()
-    figures = []
-    for count in (100, 100_000):
-        figures.append(await session_figures(desk, await add_session(rote.dispatcher, count)))
-        desk.window.composer.set_text("")
+    names = [await add_session(rote.dispatcher, count) for count in (100, 100_000)]
+    rounds = [[await session_figures(desk, name) for name in names] for _ in range(RUNS)]
     print(f"\n{'messages in the session':34}{100:10,}{100_000:10,}{'ratio':>8}")
-    for name in figures[0]:
-        compare(name, figures[0][name], figures[1][name])
+    for measure in rounds[0][0]:
+        compare(measure, *(statistics.median(both[side][measure] for both in rounds) for side in (0, 1)))
     await stalls(desk)
     await dispose(desk.window)
     await rote.dispatcher.close()
