@@ -49,7 +49,8 @@ def proposal(turn: Turn, *, typed: bool) -> list[QLayout]:
 def caption(turn: Turn, hint: str = "") -> QWidget:
     """What became of the turn, and where its translation came from."""
     if turn.status in BUSY:
-        return label("Thinking…" if turn.effect is Effect.TALKS or not turn.steps else "Working…", "small")
+        acting = turn.request.startswith("@") or (turn.steps and turn.effect is not Effect.TALKS)
+        return label("Working…" if acting else "Thinking…", "small")
     acted = [step for step in turn.steps if step.call and step.effect is not Effect.TALKS]
     names = dict.fromkeys(step.call.action for step in acted if step.call)
     took = f"{turn.ms / 1000:.1f} s" if turn.ms >= 1000 else f"{max(turn.ms, 1):.0f} ms"

@@ -21,6 +21,7 @@ _COMMIT_SECONDS = 0.03
 _MOST_LINES = 7
 _COMPLETION_ROWS = 6
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
+_ENTER = (_Key.Key_Return, _Key.Key_Enter)
 
 
 class Completions(QListWidget):
@@ -78,10 +79,16 @@ class _Input(QPlainTextEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # Some input methods commit their text, then pass on the key that did it.
         if self._composing or time.monotonic() - self._committed_at < _COMMIT_SECONDS:
-            if event.key() not in (_Key.Key_Return, _Key.Key_Enter, _Key.Key_Escape):
+            if event.key() not in (*_ENTER, _Key.Key_Escape):
                 super().keyPressEvent(event)
         elif not self._composer.take_key(event):
             super().keyPressEvent(event)
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        # X11 repeats a held key as a release and a press, and Qt does not always mark them as repeats.
+        if event.key() in _ENTER:
+            self._composer.entered_at = time.monotonic()
+        super().keyReleaseEvent(event)
 
     def focusNextPrevChild(self, next: bool) -> bool:
         return (next and self._composer.complete()) or super().focusNextPrevChild(next)
@@ -116,7 +123,7 @@ class Composer(QFrame):
         self.history: list[str] = []
         """What Up recalls, oldest first."""
         self._recalled, self._unsent = 0, ""
-        self._entered_at, self._busy, self._setting = 0.0, False, False
+        self.entered_at, self._busy, self._setting = 0.0, False, False
 
         self.completions = Completions(self)
         self.completions.itemClicked.connect(self.complete)
@@ -199,14 +206,14 @@ class Composer(QFrame):
         return True
 
     def _enter(self, event: QKeyEvent, chosen: bool) -> None:
-        before, self._entered_at = self._entered_at, time.monotonic()
+        before, self.entered_at = self.entered_at, time.monotonic()
         if event.isAutoRepeat():
             return
         if chosen:
             self.complete()
         elif self.text.strip():
             self._submit()
-        elif self._entered_at - before > DOUBLED_SECONDS and not self.attachment:
+        elif self.entered_at - before > DOUBLED_SECONDS and not self.attachment:
             self.confirmed.emit(bool(event.modifiers() & _Modifier.ControlModifier))
 
     def _submit(self) -> None:

@@ -89,7 +89,7 @@ class RowView(QFrame):
         playing = view == "playing" and item.strong
         role = "struck" if item.checked else "figure" if playing else "strong" if item.strong else ""
         words = column(self._text(item.title, role), spacing=0)
-        if item.detail:
+        if item.detail and not item.ends_at:  # There it is the time left, for a front end with no countdown.
             words.addWidget(
                 Line(item.detail, "small") if view == "mail" else self._text(item.detail, "small")
             )

@@ -34,10 +34,9 @@ class Welcome(QScrollArea):
             line.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = column(None, logo, title, note, spacing=8, margins=(16, 16, 16, 16))
         layout.addSpacing(10)
-        offers = self._dispatcher.agents.suggestions()
-        # Evenly spaced, so that they are not all one agent's.
-        picks = dict.fromkeys(offers[n * len(offers) // _SUGGESTIONS] for n in range(_SUGGESTIONS) if offers)
-        for text in picks:
+        roster = self._dispatcher.agents
+        offers = [agent.suggestions[0] for agent in roster.loaded.values() if agent.suggestions]
+        for text in [text for text in offers if text in roster.suggestions()][:_SUGGESTIONS]:
             button = PushButton(text, partial(self._ask, text))
             button.setMinimumWidth(300)
             layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignHCenter)

@@ -83,13 +83,15 @@ async def test_a_failed_request_can_be_tried_again(desk, model_server):
 
 
 async def test_with_no_model_a_download_is_offered_and_a_server_will_do(desk, model_server, monkeypatch):
-    with LoopbackServer() as hub:
+    monkeypatch.setattr("dispatcher.models.install.is_installed", lambda name: False)
+    await desk.dispatcher.models.use_embedded()
+    offer = await desk.ask(UNKNOWN)
+    await reads(offer, " GB.")
+
+    with LoopbackServer() as hub, monkeypatch.context() as elsewhere:
         hub.handle = lambda _: hub.closing.wait()
-        monkeypatch.setenv("HF_ENDPOINT", hub.origin)
-        monkeypatch.setenv("XDG_CACHE_HOME", str(desk.dispatcher.profile.folder / "cache"))
-        await desk.dispatcher.models.use_embedded()
-        offer = await desk.ask(UNKNOWN)
-        await reads(offer, " GB.")
+        elsewhere.setenv("HF_ENDPOINT", hub.origin)
+        elsewhere.setenv("XDG_CACHE_HOME", str(desk.dispatcher.profile.folder / "cache"))
         await click(offer, "Download")
         await reads(offer, "Starting the download")
         await click(offer, "Cancel")

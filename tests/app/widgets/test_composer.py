@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QInputMethodEvent, QKeyEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from app.widgets.composer import LONG_PASTE, LONGEST_ATTACHMENT, Composer
@@ -44,6 +45,15 @@ async def test_a_doubled_or_held_enter_confirms_nothing(composer):
     await pause()
     press(Key.Key_Return, Modifier.ControlModifier)
     assert composer.confirmations == [True]
+
+
+async def test_a_repeat_that_is_not_marked_as_one_confirms_nothing(composer):
+    type_text("add milk")
+    QTest.keyPress(composer.input, Key.Key_Return)
+    await pause()
+    QTest.keyRelease(composer.input, Key.Key_Return)
+    QTest.keyPress(composer.input, Key.Key_Return)
+    assert (len(composer.sent), composer.confirmations) == (1, [])
 
 
 async def test_the_enter_that_commits_an_input_methods_text_does_not_send(composer):
