@@ -218,8 +218,6 @@ class Composer(QFrame):
 
     def _submit(self) -> None:
         text, attachment = self.text.strip(), self.attachment
-        if self.history[-1:] != [text]:
-            self.history.append(text)
         self._recalled = 0
         self.set_text("")
         self.attach("")

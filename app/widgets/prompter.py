@@ -24,10 +24,13 @@ class Prompter:
 
     def submit(self, text: str, attachment: str = "") -> None:
         self._completing.cancel()
+        if self._composer.history[-1:] != [text]:
+            self._composer.history.append(text)
         spawn(self._submit(text, attachment))
 
     def load_history(self) -> None:
-        self._recalling.start(self._load_history())
+        """Read again what Up recalls, which drops the input of deleted sessions."""
+        self._recalling.start(self._load_history(len(self._composer.history)))
 
     async def _submit(self, text: str, attachment: str) -> None:
         try:
@@ -37,9 +40,10 @@ class Prompter:
             self._composer.restore(text, attachment)
             raise
 
-    async def _load_history(self) -> None:
+    async def _load_history(self, known: int) -> None:
         stored = await self._dispatcher.transcript.inputs(200)
-        self._composer.history[:0] = [text for text in stored if text not in self._composer.history]
+        since = self._composer.history[known:]
+        self._composer.history = [text for text in stored if text not in since] + since
 
     async def _complete(self, text: str) -> None:
         worthwhile = (text.startswith("@") or len(text.strip()) > 1) and len(text) < _LONGEST_PREFIX

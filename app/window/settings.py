@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLayout, QScrollArea, QWidget
 
+from app.desktop.preferences import DesktopPreferences
 from app.widgets.controls import PushButton, column, frame, row
 from app.widgets.model_chooser import SERVER_COMMAND, ModelChooser
 from app.widgets.tasks import Job
@@ -50,7 +51,7 @@ class SettingsDialog(QDialog):
         sections = column(
             _section("Language model", self._model, self._chooser),
             *([_section("Accounts and folders", *accounts)] if accounts else []),
-            _section("Desktop", row(label("Theme"), None, theme)),
+            _section("Desktop", row(label("Theme"), None, theme), DesktopPreferences(dispatcher)),
             None,
             spacing=14,
             margins=(20, 16, 20, 4),

@@ -4,10 +4,11 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 from shiboken6 import isValid
 
+from app.widgets.cards import BUSY
 from app.widgets.controls import discard, icon_button, restyle
 from app.widgets.tasks import Job, watch
 from app.widgets.turn_view import TurnView
@@ -250,6 +251,9 @@ class Transcript(QScrollArea):
             self._show(turn, afresh=turn.surface != "terminal")  # A terminal's turns are also re-announced.
         if new and turn.request and turn.surface == "window":
             self.show_end()
+        if QAccessible.isActive() and turn.status not in BUSY and turn.text:
+            # The keyboard stays in the composer, so a screen reader would not notice the reply.
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, turn.text))
         self.changed.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

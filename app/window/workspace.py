@@ -138,3 +138,4 @@ class Workspace(QObject):
     def _on_event(self, event: Event) -> None:
         if isinstance(event, SessionChanged):
             self._window.session_name.setText(self._dispatcher.session.name)
+            self.prompter.load_history()

@@ -72,6 +72,7 @@ async def test_renaming_and_a_name_that_is_taken(desk, browser):
 
 
 async def test_deleting_asks_first(desk, browser):
+    await until(lambda: "request 299" in desk.window.composer.history)
     choose(browser, "Music")
     press(Key.Key_Delete)
     question = await dialog()
@@ -80,6 +81,7 @@ async def test_deleting_asks_first(desk, browser):
     await click(question, "Delete")
     await until(lambda: "Music" not in titles(browser))
     assert await desk.dispatcher.transcript.search("harpsichord") == []
+    await until(lambda: not desk.window.composer.history)
 
 
 async def test_exporting(desk, browser, tmp_path):
