@@ -1,72 +1,55 @@
-"""Starts the graphical front end: the window first, then everything that is slow to load."""
+"""Starts the graphical front end, or hands over to the one that is running. Only the first loads Qt."""
 
-import asyncio
 import gc
-import logging
-import signal
+import os
 import sys
-from contextlib import AsyncExitStack
-from importlib import import_module
+import time
 
-import qasync
-from PySide6.QtWidgets import QApplication
-
-from app.window.main_window import MainWindow
+from app import link
 from dispatcher.profile import Profile
 
-log = logging.getLogger("rote.window")
+_TURN_SECONDS = 20
+"""How long to wait for another launch that has the profile but is still starting, or already quitting."""
 
-_SLOW_IMPORTS = ("dispatcher.core", "app.window.workspace", "app.desktop.host")
 
-
-def run(profile: Profile, quick: bool) -> int:
-    app = QApplication(["rote"])
-    app.setApplicationName("Rote")
-    app.setQuitOnLastWindowClosed(False)
-    profile.create()
-    window = MainWindow(profile.folder)
-    window.present()
-    app.processEvents()
-    tune_interpreter()
-
-    with qasync.QEventLoop(app) as loop:
-        asyncio.set_event_loop(loop)
-        leaving = asyncio.Event()
-        window.closed.connect(leaving.set)
-        window.quit_requested.connect(leaving.set)
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would not see Ctrl+C while Qt waits.
-        # One run of the loop: between two, qasync would step tasks with no loop running.
-        started: bool = loop.run_until_complete(_live(profile, window, leaving))
-    return 0 if started else 1
+def run(profile: Profile, opening: str) -> int:
+    """`opening` is what to show: "window", "quick" or only the "tray"."""
+    try:
+        return _take_turn(profile, opening)
+    except link.LinkError as error:
+        print(error, file=sys.stderr)
+        return 1
 
 
 def tune_interpreter() -> None:
     # Qt gives up the interpreter at every call, and by default waits 5 ms to get it back from a busy thread.
     sys.setswitchinterval(0.0005)
+    gc.set_threshold(5_000, 5, 200)  # A full collection during a late import would stall the window.
 
 
-async def _live(profile: Profile, window: MainWindow, leaving: asyncio.Event) -> bool:
-    async with AsyncExitStack() as opened:
-        started = await _start(profile, window, opened)
-        await leaving.wait()
-        window.save_state()
-        window.hide()
-    return started
+def _take_turn(profile: Profile, opening: str) -> int:
+    deadline = time.monotonic() + _TURN_SECONDS
+    while not _hand_over(profile, opening):
+        from app.desktop import application, listener
+
+        with listener.claim(profile) as claimed:
+            if claimed:
+                tune_interpreter()
+                return application.run(profile, opening)
+        if time.monotonic() > deadline:
+            raise link.LinkError(f"Another Rote has the profile “{profile.name}”, and does not answer.")
+        time.sleep(0.1)
+    return 0
 
 
-async def _start(profile: Profile, window: MainWindow, opened: AsyncExitStack) -> bool:
+def _hand_over(profile: Profile, opening: str) -> bool:
+    # A desktop lets a window come forward only with leave from the program that the user just started.
+    if sys.platform == "win32":
+        import ctypes
+
+        ctypes.windll.user32.AllowSetForegroundWindow(-1)
     try:
-        for module in _SLOW_IMPORTS:
-            await asyncio.to_thread(import_module, module)
-        from app.desktop.host import QtHost
-        from dispatcher.core import Dispatcher
-
-        dispatcher = await Dispatcher.open(profile, QtHost(window), resident=True)
-    except Exception as error:
-        log.debug("Could not start", exc_info=True)
-        window.fail(str(error))
+        link.send(profile, "open", what=opening, token=os.environ.get("XDG_ACTIVATION_TOKEN", ""))
+    except link.NoWindow:
         return False
-    opened.push_async_callback(dispatcher.close)
-    window.attach(dispatcher)
-    gc.freeze()  # A full collection would otherwise walk every loaded module, with the window waiting.
     return True

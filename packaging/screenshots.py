@@ -16,6 +16,7 @@ sys.path.insert(0, str(ROOT))
 import qasync  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402
 
+from app.desktop.popup import Popup  # noqa: E402
 from tests.support.display import virtual_display  # noqa: E402
 from tests.support.harness import Harness  # noqa: E402
 from tests.support.qt import dispose  # noqa: E402
@@ -30,6 +31,10 @@ EARLIER = [
         ["schedule a design review on Thursday at 10am", "schedule a lunch with Maya on Thursday at noon"],
     ),
 ]
+LESSONS = [
+    'we ran out of lemons => list.addItems({"list": "grocery", "items": ["lemons"]})',
+    'steep the tea for 4 minutes => clock.setTimer({"duration": "4 minutes", "name": "tea"})',
+]
 
 
 async def save(widget, path):
@@ -43,6 +48,8 @@ async def take(folder):
     sessions = rote.dispatcher.sessions
     await rote.dispatcher.learner.prepare()
     today = rote.clock.now
+    for lesson in LESSONS:
+        await rote.say(f"@explain {lesson}")
     for name, days_ago, requests in EARLIER:
         rote.clock.now = today - timedelta(days=days_ago, minutes=40)
         for request in requests:
@@ -67,6 +74,13 @@ async def take(folder):
     window.sessions.show()
     window.learned.show()
     await save(window, folder / "panels.png")
+
+    popup = Popup()
+    popup.attach(rote.dispatcher)
+    popup.present()
+    await rote.dispatcher.submit("remind me to call Ana tomorrow at 9am", "popup")
+    await save(popup, folder / "popup.png")
+    await dispose(popup)
     await dispose(window)
     await rote.dispatcher.close()
 

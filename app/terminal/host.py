@@ -1,10 +1,14 @@
-"""The devices that a terminal has."""
+"""The devices that a terminal has, and those that it borrows from a running window."""
 
 import asyncio
+import shlex
 import sys
 import webbrowser
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
+from app import link
 from app.terminal.output import printable
 from dispatcher.profile import Profile
 from dispatcher.sdk import AudioOrder, Button, Form, Playback, Problem
@@ -15,13 +19,17 @@ class TerminalHost:
         self._profile = profile
 
     async def window_running(self) -> bool:
-        return False
+        return link.window_running(self._profile)
 
     async def tell_window(self) -> None:
         """Let a running window know that the profile has changed."""
+        if link.window_running(self._profile):
+            with suppress(link.NoWindow, link.LinkError):  # A busy window reads the message later.
+                await asyncio.to_thread(link.send, self._profile, "changed", patience=0.2)
 
     async def audio(self, order: AudioOrder) -> Playback:
-        raise Problem("Rote's window is not running, so there is nothing to play music. Start it with: rote")
+        answer = await self._hand_over("nothing to play music", "audio", order=order.model_dump())
+        return Playback.model_validate(answer)
 
     async def notify(
         self, title: str, text: str, *, sound: bool = False, buttons: Sequence[Button] = ()
@@ -29,11 +37,13 @@ class TerminalHost:
         print(printable(f"{title}: {text}"), file=sys.stderr)
 
     async def open_link(self, url: str) -> None:
+        if not url.lower().startswith(("http://", "https://", "mailto:")):
+            raise Problem("Rote opens only web and mail links.")
         if not await asyncio.to_thread(webbrowser.open, url):
             raise Problem(f"No program here opens {url}")
 
     async def copy(self, text: str) -> None:
-        raise Problem("Rote's window is not running, so there is no clipboard. Start it with: rote")
+        await self._hand_over("no clipboard", "copy", text=text)
 
     async def fill(self, form: Form) -> dict[str, str] | None:
         if not sys.stdin.isatty():
@@ -41,3 +51,13 @@ class TerminalHost:
         from app.terminal.prompt import fill
 
         return await fill(form)
+
+    async def _hand_over(self, lacking: str, verb: str, **arguments: Any) -> Any:
+        try:
+            return await asyncio.to_thread(link.send, self._profile, verb, **arguments)
+        except link.NoWindow:
+            start = shlex.join(["rote", *link.profile_option(self._profile)])
+            text = f"Rote's window is not running, so there is {lacking}. Start it with: {start}"
+            raise Problem(text) from None
+        except link.LinkError as error:
+            raise Problem(str(error)) from None

@@ -1,0 +1,103 @@
+"""One sound at a time on the default output. QtMultimedia is slow to load, so import this late."""
+
+import asyncio
+import os
+
+from PySide6.QtCore import QLoggingCategory, QObject, QUrl, Signal
+from PySide6.QtMultimedia import QAudioOutput, QMediaDevices, QMediaPlayer, QtAudio
+
+from dispatcher.sdk import Problem
+
+_LOADING_SECONDS = 10
+_Status, _State = QMediaPlayer.MediaStatus, QMediaPlayer.PlaybackState
+
+
+class Speaker(QObject):
+    ended = Signal()
+    broke = Signal()
+    """A file that had started cannot go on."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        os.environ.setdefault("QT_FFMPEG_DECODING_HW_DEVICE_TYPES", ",")  # No probing of video decoders.
+        QLoggingCategory.setFilterRules("qt.multimedia.*=false")  # It would print every file's tags.
+        self._devices = QMediaDevices(self)
+        self._output = QAudioOutput(self)
+        self._media = QMediaPlayer(self)
+        self._media.setAudioOutput(self._output)
+        self._loaded: asyncio.Event | None = None
+        self._devices.audioOutputsChanged.connect(self._follow_default)
+        self._media.mediaStatusChanged.connect(self._on_status)
+        self._media.errorOccurred.connect(self._on_error)
+
+    @property
+    def playing(self) -> bool:
+        return self._media.playbackState() == _State.PlayingState
+
+    @property
+    def paused(self) -> bool:
+        return self._media.playbackState() == _State.PausedState
+
+    @property
+    def spent(self) -> bool:
+        """The file has ended or broken, and nothing has been done about it."""
+        return (
+            self._media.mediaStatus() == _Status.EndOfMedia
+            or self._media.error() != QMediaPlayer.Error.NoError
+        )
+
+    def _require_device(self) -> None:
+        if QMediaDevices.defaultAudioOutput().isNull():
+            raise Problem("There is no sound output. Are speakers or headphones connected?")
+
+    async def play(self, path: str) -> bool:
+        """False if the file holds no sound that can be played."""
+        self._require_device()
+        self.stop()
+        loaded = self._loaded = asyncio.Event()
+        try:
+            self._media.setSource(QUrl.fromLocalFile(path))
+            await asyncio.wait_for(loaded.wait(), _LOADING_SECONDS)
+        except TimeoutError:
+            raise Problem("That file is taking too long to open. Is the drive connected?") from None
+        finally:
+            self._loaded = None
+        if self._media.mediaStatus() == _Status.LoadedMedia and self._media.hasAudio():
+            self._media.play()
+        return self.playing
+
+    def pause(self) -> None:
+        if self.playing:
+            self._media.pause()
+
+    def resume(self) -> None:
+        self._require_device()
+        self._media.play()
+
+    def stop(self) -> None:
+        self._media.setSource(QUrl())  # Also lets go of the file and the device.
+
+    def set_volume(self, percent: int, muted: bool) -> None:
+        scale = QtAudio.VolumeScale
+        self._output.setVolume(
+            QtAudio.convertVolume(percent / 100, scale.CubicVolumeScale, scale.LinearVolumeScale)
+        )
+        self._output.setMuted(muted)
+
+    def _follow_default(self) -> None:
+        if (device := QMediaDevices.defaultAudioOutput()).isNull():
+            self.pause()
+        else:
+            self._output.setDevice(device)
+
+    def _on_status(self, status: QMediaPlayer.MediaStatus) -> None:
+        if self._loaded and status in (_Status.LoadedMedia, _Status.InvalidMedia):
+            self._loaded.set()
+        elif status == _Status.EndOfMedia:
+            self.ended.emit()
+
+    def _on_error(self) -> None:
+        if self._loaded:
+            self._loaded.set()
+        else:
+            self.broke.emit()
