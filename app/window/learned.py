@@ -114,8 +114,9 @@ class LearnedPanel(Panel):
         savings = await self._dispatcher.transcript.savings()
         local, total = sum(day[1] for day in savings.days), sum(day[2] for day in savings.days)
         self._share.setText(f"{local / total:.0%}" if total else "–")
-        self._time.setText(_span(savings.seconds_saved))
-        self._tokens.setText(_count(savings.tokens_saved))
+        measured = total > local  # Until the model has been used, there is nothing to compare with.
+        self._time.setText(_span(savings.seconds_saved) if measured else "–")
+        self._tokens.setText(_count(savings.tokens_saved) if measured else "–")
         self._chart.plot(savings.days, self._dispatcher.clock().date())
 
     def _on_event(self, event: Event) -> None:

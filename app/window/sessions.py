@@ -35,7 +35,7 @@ def _period(moment: datetime, now: datetime) -> str:
         if days < 1
         else "Yesterday"
         if days == 1
-        else "This past week"
+        else "Past 7 days"
         if days < 7
         else f"{moment:%B %Y}"
     )
