@@ -74,7 +74,7 @@ class Player:
             case "stop":
                 speaker.stop()
             case "resume" if speaker.paused:
-                speaker.resume()
+                await speaker.resume()
             case "resume" if not speaker.playing:
                 if self._queue.current is None:
                     self._queue.rewind()

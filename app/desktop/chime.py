@@ -38,7 +38,7 @@ class Chime:
     async def _ring(self) -> None:
         self._speaker = self._speaker or await load_speaker(self._parent)
         try:
-            self._speaker.stop()
+            self._speaker.stop()  # Before its file is written again.
             rang = await self._speaker.play(str(await asyncio.to_thread(_write_sound)))
         except (Problem, OSError):
             rang = False

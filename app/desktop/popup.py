@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
     from dispatcher.events import Event
 
-_WIDTH, _TALLEST, _RADIUS = 640, 540, 12
+_WIDTH, _TALLEST, _RADIUS = 640, 540, 9
 _CONTINUE = "Ctrl+O"
 _OPEN = ("working", "running", "proposed", "question")
 
@@ -74,6 +74,8 @@ class Popup(QWidget):
         self.composer.escaped.connect(self._escape)
         QShortcut(QKeySequence(_CONTINUE), self, self._continue)
         QShortcut(QKeySequence("Ctrl+E"), self, lambda: self.view and self.view.edit())
+        self.ensurePolished()
+        self.composer.input.fit()  # To its larger font.
         self._fit()
         self.winId()  # Makes the native window now, rather than at the first hotkey.
 
@@ -119,7 +121,7 @@ class Popup(QWidget):
             shape.clear()
             with QPainter(shape) as painter:
                 painter.setBrush(Qt.GlobalColor.color1)
-                painter.drawRoundedRect(self.rect().adjusted(0, 0, -1, -1), _RADIUS - 1, _RADIUS - 1)
+                painter.drawRoundedRect(self.rect().adjusted(0, 0, -1, -1), _RADIUS, _RADIUS)
             self.setMask(shape)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

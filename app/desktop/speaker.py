@@ -3,12 +3,14 @@
 import asyncio
 import os
 
-from PySide6.QtCore import QLoggingCategory, QObject, QUrl, Signal
+from PySide6.QtCore import QLoggingCategory, QObject, QTimer, QUrl, Signal
 from PySide6.QtMultimedia import QAudioOutput, QMediaDevices, QMediaPlayer, QtAudio
 
 from dispatcher.sdk import Problem
 
 _LOADING_SECONDS = 10
+_STALLED_SECONDS = 4
+"""When the sound server goes, Qt goes on "playing", and only the position stands still."""
 _Status, _State = QMediaPlayer.MediaStatus, QMediaPlayer.PlaybackState
 
 
@@ -26,6 +28,10 @@ class Speaker(QObject):
         self._media = QMediaPlayer(self)
         self._media.setAudioOutput(self._output)
         self._loaded: asyncio.Event | None = None
+        self._moved = asyncio.Event()
+        self._watchdog = QTimer(self, singleShot=True, interval=_STALLED_SECONDS * 1000)
+        self._watchdog.timeout.connect(self.pause)
+        self._media.positionChanged.connect(self._on_position)
         self._devices.audioOutputsChanged.connect(self._follow_default)
         self._media.mediaStatusChanged.connect(self._on_status)
         self._media.errorOccurred.connect(self._on_error)
@@ -63,18 +69,29 @@ class Speaker(QObject):
         finally:
             self._loaded = None
         if self._media.mediaStatus() == _Status.LoadedMedia and self._media.hasAudio():
-            self._media.play()
-        return self.playing
+            await self.resume()
+        return self.playing or self._media.mediaStatus() == _Status.EndOfMedia
 
     def pause(self) -> None:
+        self._watchdog.stop()
         if self.playing:
             self._media.pause()
 
-    def resume(self) -> None:
+    async def resume(self) -> None:
+        """Returns once sound is really going out, or the file is spent."""
         self._require_device()
         self._media.play()
+        self._moved.clear()
+        try:
+            await asyncio.wait_for(self._moved.wait(), _STALLED_SECONDS)
+        except TimeoutError:
+            self.pause()
+            raise Problem(
+                "The sound output does not respond. If it was restarted, restart Rote too."
+            ) from None
 
     def stop(self) -> None:
+        self._watchdog.stop()
         self._media.setSource(QUrl())  # Also lets go of the file and the device.
 
     def set_volume(self, percent: int, muted: bool) -> None:
@@ -90,14 +107,21 @@ class Speaker(QObject):
         else:
             self._output.setDevice(device)
 
+    def _on_position(self, position: int) -> None:
+        if position and self.playing:
+            self._moved.set()
+            self._watchdog.start()
+
     def _on_status(self, status: QMediaPlayer.MediaStatus) -> None:
         if self._loaded and status in (_Status.LoadedMedia, _Status.InvalidMedia):
             self._loaded.set()
         elif status == _Status.EndOfMedia:
+            self._moved.set()
             self.ended.emit()
 
     def _on_error(self) -> None:
         if self._loaded:
             self._loaded.set()
         else:
+            self._moved.set()
             self.broke.emit()

@@ -21,7 +21,7 @@ PANEL = (
 )
 
 
-def wait(condition, seconds=60):
+def wait(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "The condition never came true."
@@ -134,3 +134,11 @@ class Desktop(contextlib.ExitStack):
         size = dict(line.split("=") for line in self.xdotool("getwindowgeometry", "--shell", window).split())
         x, y = int(size["WIDTH"]) - right, int(size["HEIGHT"]) - bottom
         self.xdotool("mousemove", "--window", window, x, y, "click", button)
+
+
+def make_tone(path, seconds, **tags):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    metadata = [word for tag, value in tags.items() for word in ("-metadata", f"{tag}={value}")]
+    tone = ["-f", "lavfi", "-i", f"sine=440:r=16000:d={seconds}"]
+    subprocess.run([require("ffmpeg"), "-v", "error", *tone, *metadata, path], check=True)
+    return str(path)
