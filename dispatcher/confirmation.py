@@ -46,5 +46,5 @@ def note_accepted(db: Connection, turn: Turn, always: bool) -> None:
         ALWAYS_ALLOWED.set(db, sorted(actions.union(ALWAYS_ALLOWED.get(db))))
 
 
-def note_undone(db: Connection, turn: Turn) -> None:
-    db.execute(insert(withdrawn).values(request=fold(turn.request)).on_conflict_do_nothing())
+def withdraw(db: Connection, request: str) -> None:
+    db.execute(insert(withdrawn).values(request=fold(request)).on_conflict_do_nothing())

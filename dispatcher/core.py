@@ -163,7 +163,7 @@ class Dispatcher:
         await self.sync()
         for turn in await self.transcript.page(self.session.id, limit=5):
             if turn.surface == "terminal":
-                self.events.emit(TurnChanged(turn))
+                self.events.emit(TurnChanged(turn, elsewhere=True))
         self._state_changed()
 
     async def configure(self, **settings: Any) -> None:

@@ -9,6 +9,8 @@ from dispatcher.turns import Turn
 @dataclass(frozen=True)
 class TurnChanged:
     turn: Turn
+    elsewhere: bool = False
+    """Another process handled it."""
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,14 @@
 """A turn's life: submitted, asked about, proposed, accepted or not, and perhaps undone."""
 
 import asyncio
-import re
 from collections.abc import Coroutine, Sequence
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
 from sqlalchemy import Connection
 
-from dispatcher import questions, teaching, undo
+from dispatcher import admission, questions, teaching, undo
 from dispatcher.advance import Advancer
 from dispatcher.events import TurnChanged
 from dispatcher.failures import explaining, failed, stopped
@@ -22,9 +21,6 @@ from dispatcher.turns import Status, Step, Surface, Turn
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
 
-MAX_REQUEST = 4_000
-MAX_ATTACHMENT = 200_000
-_URL_PASSWORD = re.compile(r"(?<=://)[^\s/:@]*:[^\s/]+(?=@)")
 _UNSETTLED = (Status.WORKING, Status.RUNNING)
 _WAITING = (Status.PROPOSED, Status.QUESTION)
 
@@ -39,8 +35,9 @@ class Exchange:
     async def submit(self, text: str, surface: Surface = "window", attachment: str = "") -> Turn:
         """Handle an input as far as it can go without the user. An answer returns its question's turn."""
         turn = await self._new(text, surface)
-        if refusal := _refusal(turn.request, attachment):
-            turn.request = _URL_PASSWORD.sub("…", turn.request[:MAX_REQUEST])
+        if refusal := admission.refusal(turn.request, attachment, self._dispatcher.commands.set_ups):
+            turn.request = admission.masked(turn.request, self._dispatcher.commands.set_ups)
+            turn.refused = True
             return await self._dispatcher.save(failed(turn, refusal))
         turn.attachment = attachment
         await self._dispatcher.learner.refresh()
@@ -61,7 +58,7 @@ class Exchange:
         turn = Turn(at=self._dispatcher.clock(), request=text.strip(), status=Status.PROPOSED)
 
         async def work() -> None:
-            if refusal := _refusal(turn.request, ""):
+            if refusal := admission.refusal(turn.request, "", ()):
                 raise refusal
             if turn.request.startswith("@"):
                 turn.source = "command"
@@ -141,7 +138,7 @@ class Exchange:
     async def retry(self, turn_id: int) -> Turn:
         """Handle a request again. One that already did something is left as it is."""
         turn = await self._dispatcher.transcript.get(turn_id)
-        if any(step.result and step.effect is not Effect.TALKS for step in turn.steps):
+        if turn.refused or any(step.result and step.effect is not Effect.TALKS for step in turn.steps):
             return turn
         turn, claimed = await self._mark(
             turn_id, (Status.UNKNOWN, Status.FAILED, Status.CANCELLED), Status.WORKING
@@ -149,7 +146,8 @@ class Exchange:
         if not claimed:
             return turn
         turn.notice, turn.needs_model = None, False
-        return await self._drive(turn, self._advancer.advance(turn) if turn.calls else self._understand(turn))
+        ready = turn.calls and (turn.source != "flow" or turn.preface)
+        return await self._drive(turn, self._advancer.advance(turn) if ready else self._understand(turn))
 
     async def undo(self, turn_id: int, force: bool = False) -> Turn:
         dispatcher = self._dispatcher
@@ -161,6 +159,8 @@ class Exchange:
             turn = await dispatcher.transcript.get(turn_id)
             turn.notice, turn.undo_conflict = Result(text=problem.text), isinstance(problem, undo.Conflict)
         await dispatcher.sync()
+        if turn.amends:
+            dispatcher.events.emit(TurnChanged(await dispatcher.transcript.get(turn.amends)))
         return await dispatcher.save(turn)
 
     async def disown(self, turn_id: int) -> Turn:
@@ -198,7 +198,7 @@ class Exchange:
 
     async def recover(self, resident: bool) -> None:
         """Settle the turns that a crash left open, without running them again."""
-        now = self._dispatcher.clock()
+        now = datetime.now(UTC)  # Not the injected clock, which may be far ahead of another process.
         for turn in await self._dispatcher.database.read(transcript.unsettled):
             if (resident and turn.surface != "terminal") or now - turn.at > timedelta(hours=1):
                 await self._dispatcher.save(stopped(turn, "Rote closed before this finished."))
@@ -232,14 +232,14 @@ class Exchange:
         if value := questions.chosen(asked, text):
             return await self.answer(asking.id, value)
         if questions.drops(text):
-            return (await self._mark(asking.id, _WAITING, Status.CANCELLED))[0]
+            return await dispatcher.save(stopped(asking, "Cancelled."))
         spec = dispatcher.specs.get(asking.calls[asked.step].action)
-        if spec is None or dispatcher.router.triggered(text):
+        if spec is None:
             return None
-        match = await dispatcher.router.cached(text)
-        calls = [
-            call for call in (match.calls if match else ()) if not dispatcher.specs[call.action].fallback
-        ]
+        triggered = dispatcher.router.triggered(text)
+        match = None if triggered else await dispatcher.router.cached(text)
+        calls = [triggered] if triggered else match.calls if match else []
+        calls = [call for call in calls if not dispatcher.specs[call.action].fallback]
         reading = Reading(dispatcher.clock(), asking.request)
         if questions.is_answer(spec.parameters[asked.parameter], text, reading, calls):
             return await self.answer(asking.id, text)
@@ -301,13 +301,3 @@ class Exchange:
         if claimed:
             self._dispatcher.events.emit(TurnChanged(turn.model_copy(deep=True)))
         return turn, claimed
-
-
-def _refusal(request: str, attachment: str) -> Problem | None:
-    if len(request) > MAX_REQUEST:
-        return Problem(f"That is over the limit of {MAX_REQUEST:,} characters for a request.")
-    if len(attachment) > MAX_ATTACHMENT:
-        return Problem(f"That is over the limit of {MAX_ATTACHMENT:,} characters for an attachment.")
-    if request.startswith("@") and _URL_PASSWORD.search(request):
-        return Problem("Passwords stay out of the chat. Give the command no address, and it will ask.")
-    return None if request or attachment else Problem("The request is empty.")

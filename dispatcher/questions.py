@@ -50,7 +50,11 @@ def is_answer(parameter: Parameter, text: str, reading: Reading, calls: Sequence
 
     `calls` is what the cache makes of the text as a request.
     """
+    if parameter.prose:
+        return True
     if parameter.kind in (Kind.TEXT, Kind.TEXTS):
+        if text.endswith("?") and len(text.split()) > 2:
+            return False
         given = calls[0].parameters.values() if calls else ()
         return not calls or (bool(given) and not any(map(is_reference, given)) and len(text.split()) < 3)
     try:

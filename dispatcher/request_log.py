@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import ssl
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -59,7 +60,16 @@ def parse(address: str) -> URL:
 
 def send(url: URL, rows: Sequence[dict[str, Any]]) -> None:
     """Blocking. With no rows, it checks the address."""
-    limits = {"timeout": CONNECT_SECONDS} if url.drivername.endswith("pg8000") else {}
+    limits: dict[str, object] = {}
+    if url.drivername.endswith("pg8000"):
+        # pg8000 has no sslmode. It takes a context, or True to encrypt without verifying.
+        mode = str(url.query.get("sslmode"))
+        verified = ssl.create_default_context() if mode.startswith("verify") else None
+        limits = {
+            "timeout": CONNECT_SECONDS,
+            "ssl_context": {"require": True, "disable": False}.get(mode, verified),
+        }
+        url = url.difference_update_query(["sslmode"])
     try:
         with create_engine(url, poolclass=NullPool, connect_args=limits, hide_parameters=True).begin() as db:
             records.create(db, checkfirst=True)
@@ -69,7 +79,7 @@ def send(url: URL, rows: Sequence[dict[str, Any]]) -> None:
         raise Problem(
             f"That database needs the package {error.name}. Rote's postgres extra brings PostgreSQL's."
         ) from error
-    except (SQLAlchemyError, OSError) as error:
+    except (SQLAlchemyError, OSError, TypeError) as error:
         raise Problem(f"The log database can't be used: {getattr(error, 'orig', error)}") from error
 
 
@@ -77,16 +87,22 @@ class RequestLog:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self.waiting: deque[dict[str, Any]] = deque(maxlen=MAX_WAITING)
+        self._logged: deque[tuple[int, Status]] = deque(maxlen=200)
         self.error = ""
         self._sender: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
         self.address: str | None = None
 
     def on_event(self, event: Event) -> None:
-        if not (self.address and isinstance(event, TurnChanged)):
+        if not (self.address and isinstance(event, TurnChanged)) or event.elsewhere:
             return
         turn = event.turn
-        if turn.request and turn.status not in (Status.WORKING, Status.RUNNING):
+        if (
+            turn.request
+            and turn.status not in (Status.WORKING, Status.RUNNING)
+            and (turn.id, turn.status) not in self._logged
+        ):
+            self._logged.append((turn.id, turn.status))
             self.waiting.append(
                 turn.model_dump(include={"at", "ms", "tokens", "source"})
                 | {"turn": turn.id, "status": turn.status.value, "request": turn.request.replace("\0", "")}

@@ -9,7 +9,8 @@ from dispatcher.cache.example import Match
 from dispatcher.conversation.flows import Walk
 from dispatcher.conversation.mode_agent import EVERYWHERE
 from dispatcher.models.errors import NoModel
-from dispatcher.sdk import Call, Effect, Result, Untrusted, fold
+from dispatcher.runner import Asking, Runner
+from dispatcher.sdk import Call, Effect, Problem, Result, Untrusted, fold
 from dispatcher.sdk.references import latest
 from dispatcher.sdk.results import as_result
 from dispatcher.sdk.schema import InvalidCall, Reading
@@ -68,6 +69,15 @@ class Router:
         await self.translate(turn, local=local, model=not in_flow)
         if any(not dispatcher.specs[call.action].fallback for call in turn.calls):
             return True
+        if place is None and (name := dispatcher.session.conversation.top.mode):
+            raise Problem(
+                "\n".join(
+                    [
+                        f"You are in {name}, which did not load. Mend its file, or say “leave”.",
+                        *dispatcher.library.faults,
+                    ]
+                )
+            )
         if in_flow:
             return await self._walk(turn)
         if place and place.mode.reply:
@@ -84,10 +94,15 @@ class Router:
         walk = Walk(self._dispatcher, turn)
         turn.source = "flow"
         await walk.hear(turn.request)
+        turn.steps = walk.steps
+        if walk.steps:
+            # If they can't be done, the flow stays where it is.
+            with suppress(Asking):
+                await Runner(self._dispatcher).prepare(turn, turn.at)
         said = Result(text=await walk.finish() or "Done.", markdown=True)
-        if not walk.calls:
+        if not walk.steps:
             return _talked(turn, self._dispatcher.modes.restyled(said))
-        turn.preface, turn.steps = said, [Step(call=call) for call in walk.calls]
+        turn.preface = said
         return True
 
     async def translate(

@@ -139,8 +139,6 @@ class Runner:
         """Local steps commit with their undo record and the turn. Others record their intent first."""
         dispatcher = self._dispatcher
         last = None if turn.script else prepared[-1]
-        if turn.amends and not prepared[0].local:
-            await dispatcher.database.write(partial(self._retract, turn))
         for local, group in groupby(prepared, key=lambda step: step.local is not None):
             steps = list(group)
             with dispatcher.agents.working([step.agent for step in steps]):
@@ -154,7 +152,7 @@ class Runner:
                     turn.steps[step.index].result = dispatcher.modes.restyled(as_result(await step.run()))
         if prepared[-1].run:
             turn.status = Status.DONE if last else Status.WORKING
-            await dispatcher.database.write(lambda db: transcript.save(db, turn))
+            await dispatcher.database.write(partial(self._finish, turn))
         await dispatcher.modes.note(turn)
         await dispatcher.sync()
         dispatcher.events.emit(TurnChanged(turn.model_copy(deep=True)))
@@ -203,21 +201,28 @@ class Runner:
                 if done.steps[step.index].effect is not Effect.READS:
                     mark_written(db, step.agent)
         # Memory goes into prompts, and a handler takes its words to be the user's.
-        if done.steps[-1].outside_text and any(change["table"] == memories.name for change in changes):
-            raise Problem("A script can't put outside text into memory.")
+        outside = any(done.steps[step.index].outside_text for step in steps)
+        if outside and any(change["table"] == memories.name for change in changes):
+            raise Problem("Text that someone else wrote can't be put into memory.")
         if changes and all(done.steps[step.index].effect is not Effect.FINAL for step in steps):
             undo.record(db, turn.id, changes)
             done.undoable = True
+            for step in steps:
+                done.steps[step.index].undoable = True
         done.status = Status.DONE if last else Status.RUNNING
         transcript.save(db, done)
         db.commit()
         turn.steps, turn.undoable, turn.status = done.steps, done.undoable, done.status
 
+    def _finish(self, turn: Turn, db: Connection) -> None:
+        self._retract(turn, db)
+        transcript.save(db, turn)
+
     def _retract(self, turn: Turn, db: Connection) -> None:
-        """An amendment first takes back the turn that it replaces."""
+        """An amendment takes back the turn that it replaces."""
         if turn.amends and transcript.load(db, turn.amends).undoable:
             try:
-                undo.revert(db, self._dispatcher.agents, turn.amends)
+                undo.retract(db, self._dispatcher.agents, turn.amends)
             except undo.Conflict:
                 raise Problem(
                     "That has changed since, so I can't amend it. Say the whole request again."

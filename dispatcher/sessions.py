@@ -161,7 +161,11 @@ class Sessions:
     async def configure(self, changes: dict[str, Any]) -> None:
         def work(db: Connection) -> None:
             session = current(db) or self._create(db)
-            settings = SessionSettings.model_validate(session.settings.model_dump() | changes)
+            shared = SessionSettings().store
+            used = sorted({*session.settings.stores_used, changes.get("store") or shared} - {shared})
+            settings = SessionSettings.model_validate(
+                session.settings.model_dump() | changes | {"stores_used": used}
+            )
             stored = settings.model_dump(exclude_defaults=True)
             db.execute(update(sessions).where(sessions.c.id == session.id).values(settings=stored))
 

@@ -19,5 +19,7 @@ class SessionSettings(Frozen):
     """Whether earlier turns go to the model."""
     store: str | None = "shared"
     """The construction store; None turns the cache off."""
+    stores_used: tuple[str, ...] = ()
+    """Besides the shared one. Those that no other session has used are its own."""
     merge: bool = True
     wildcard: bool = True

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from dispatcher import amend
+from dispatcher import amend, confirmation
 from dispatcher.cache.example import Example, Verdict
 from dispatcher.sdk import Call
 from dispatcher.turns import Turn
@@ -23,6 +23,8 @@ async def accepted(dispatcher: "Dispatcher", turn: Turn) -> None:
         original = await dispatcher.transcript.get(turn.amends)
         if is_translation(original) and not original.amends and (lesson := amend.lesson(original, calls)):
             await dispatcher.learner.learn(lesson)
+            # The user has not said these words and accepted them, so they do not run unasked.
+            await dispatcher.database.write(lambda db: confirmation.withdraw(db, lesson.request))
     elif is_translation(turn):
         example = Example(turn.request, calls, Verdict.EDITED if turn.edited else Verdict.ACCEPTED)
         await dispatcher.learner.learn(example, explain=turn.edited or turn.source == "model")

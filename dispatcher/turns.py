@@ -42,8 +42,9 @@ class Step(BaseModel):
     card: Card | None = None
     effect: Effect = Effect.READS
     result: Result | None = None
+    undoable: bool = False
     outside_text: list[str] = []
-    """What a script put into the call that someone other than the user wrote."""
+    """What a script or flow put into the call that someone other than the user wrote."""
 
     @property
     def typed(self) -> str:
@@ -108,6 +109,8 @@ class Turn(BaseModel):
     needs_model: bool = False
     """Nothing local fits and no model is set up. Offer one, then `retry`."""
     undoable: bool = False
+    refused: bool = False
+    """Its request is cut or masked, so it can't be tried again."""
     undo_conflict: bool = False
     """Undo would overwrite later changes, and needs `force`."""
     edited: bool = False

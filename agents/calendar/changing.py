@@ -23,6 +23,7 @@ from dispatcher.sdk import (
     counted,
     describe_day,
     listed,
+    shift_of,
 )
 
 DEFAULT_LENGTH = timedelta(hours=1)
@@ -30,7 +31,11 @@ _DAY = timedelta(days=1)
 _EARLY_OR_LATE = range(7, 12)
 """Hours that people meet at both before and after noon."""
 
-agent.follow_up(wording.KIND, "(?:move|reschedule|change|push|make) (?P<title>{it}) (?P<to>.+?)", MoveEvent)
+agent.follow_up(
+    wording.KIND,
+    "(?:move|reschedule|change|push|make) (?P<title>{it}) (?:back |up |forward )?(?P<to>.+?)",
+    MoveEvent,
+)
 agent.follow_up(wording.KIND, "(?:cancel|delete|remove) (?P<title>{it})", RemoveEvent)
 agent.follow_up(wording.KIND, "rename (?P<title>{it}) (?:to|as) (?P<name>(?!.* and ).+?)", RenameEvent)
 
@@ -62,7 +67,7 @@ def move_event(action: MoveEvent, ctx: Context, db: Connection) -> Outcome:
         db, choosing.one(action.model_copy(update={"all": True}) if to.rrule else action, ctx, db)
     )
     old = search.regular(db, target.event) if target.series else target.event
-    wall, length, all_day = _destination(old, to, now)
+    wall, length, all_day = _destination(old, to, shift_of(to, ctx.request), now)
     start = editing.local_stamp(wall, now, all_day)
     with store.edit(db, old.entry, now) as calendar:
         if to.rrule:
@@ -156,16 +161,18 @@ def _length(when: When, now: datetime) -> timedelta | None:
     return end.astimezone(UTC) - start.astimezone(UTC) if isinstance(when.start, datetime) else end - start
 
 
-def _destination(event: Event, to: When, now: datetime) -> tuple[datetime, timedelta, bool]:
+def _destination(
+    event: Event, to: When, shift: timedelta | None, now: datetime
+) -> tuple[datetime, timedelta, bool]:
     """The new start and length, and whether it is all day. What the words leave out stays as it was."""
     wall, length = _wall(to), _length(to, now)
     lasts = (
         event.end - event.start if event.all_day else event.end.astimezone(UTC) - event.start.astimezone(UTC)
     )
-    if to.shift is not None:
-        if event.all_day and to.shift % _DAY:
+    if shift is not None:
+        if event.all_day and shift % _DAY:
             raise Question("to", "That event takes the whole day. To when should I move it?")
-        return event.start.replace(tzinfo=None) + to.shift, lasts, event.all_day
+        return event.start.replace(tzinfo=None) + shift, lasts, event.all_day
     if not isinstance(to.start, datetime):
         if length and length > 7 * _DAY and not event.all_day:
             raise Question("to", "To which day?")

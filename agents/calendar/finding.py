@@ -110,7 +110,9 @@ def _gaps(
     windows: Iterable[tuple[datetime, datetime]], busy: Iterator[Event]
 ) -> Iterator[tuple[datetime, datetime]]:
     """What the busy events, which come in order, leave of the windows. In UTC, where lengths are true."""
-    taken = ((e.start.astimezone(UTC), e.end.astimezone(UTC)) for e in busy if e.end != e.start)
+    taken = (
+        (start, end) for e in busy if (start := e.start.astimezone(UTC)) != (end := e.end.astimezone(UTC))
+    )
     upcoming, free_from = next(taken, None), datetime.min.replace(tzinfo=UTC)
     for opens, closes in windows:
         free_from = max(free_from, opens.astimezone(UTC))

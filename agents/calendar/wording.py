@@ -19,6 +19,7 @@ from dispatcher.sdk import (
     describe_rrule,
     describe_time,
     listed,
+    one_line,
 )
 
 KIND = "event"
@@ -28,7 +29,7 @@ _DAY = timedelta(days=1)
 
 
 def line(text: str, limit: int = 200) -> str:
-    text = " ".join(text.split())
+    text = one_line(text)
     return text if len(text) <= limit else f"{text[:limit]}…"
 
 
@@ -60,7 +61,8 @@ def heading(day: datetime, now: datetime) -> str:
 
 
 def hours(start: datetime, end: datetime) -> str:
-    return describe_time(start) if end == start else f"{describe_time(start)} – {describe_time(end)}"
+    instant = end.timestamp() == start.timestamp()  # Equal by the clock, an autumn hour is not.
+    return describe_time(start) if instant else f"{describe_time(start)} – {describe_time(end)}"
 
 
 def row(event: Event, now: datetime, since: datetime | None = None) -> Row:

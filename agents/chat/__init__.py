@@ -36,9 +36,9 @@ async def reply(action: Reply, ctx: Context) -> Plan:
         if refusal := honesty.refusal(ctx.request):
             return _cannot(refusal, ctx.request)
         text, shown = "", 0
-        async with aclosing(ctx.model.converse("chat", ctx.request)) as pieces:
-            async for piece in pieces:
-                text += piece
+        async with aclosing(ctx.model.converse("chat", ctx.request)) as replies:
+            async for longer in replies:
+                text, shown = longer, shown if longer.startswith(text) else 0
                 if honesty.claims_to_act(ctx.request, text[shown:]):
                     return _cannot(honesty.CANNOT_DO, ctx.request)
                 if (ready := text.rfind(" ", shown, max(len(text) - honesty.HELD_BACK, 0))) > shown:

@@ -20,7 +20,7 @@ _SIGNS = {
     r"to the power of|\^": "**",
     r"squared": "**2",
     r"cubed": "**3",
-    r"(?:%|percent|per cent) of": "/100*",
+    r"of": "*",
     r"modulo|mod": "%",
     r"square root of|sqrt|√": "~",
 }
@@ -36,12 +36,13 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Decimal]] = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
     ast.Pow: operator.pow,
-    ast.Mod: operator.mod,
+    ast.Mod: lambda left, right: (left % right + right) % right,
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
     ast.Invert: Decimal.sqrt,
 }
-_SIGN = "|".join((r"[-+*/]", *_SIGNS))
+_SIGN = "|".join((r"[-+*/%]|per ?cent|(?:thousand|million|billion)(?=.*\d)", *_SIGNS))
+_PERCENT = r"([\d.]+) ?(?:%|percent|per cent)"
 MAX_LENGTH = 200
 
 PATTERN = (
@@ -58,9 +59,12 @@ def calculate(request: str) -> str | None:
     text = re.sub(rf"^{_LEAD}|(?:\s+please)?[?=.!\s]*$", "", request.lower())
     for pattern, replacement in _VERBS.items():
         text = re.sub(f"^{pattern}$", replacement, text)
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
+    text = re.sub(rf"{_PERCENT} of ([\d.]+)", r"(\1/100*\2)", text)
+    text = re.sub(rf"^([\d.]+) ?(\+|-|plus|minus) ?{_PERCENT}$", r"\1*(1 \2 \3/100)", text)
+    text = re.sub(rf"{_PERCENT}(?= of|$)", r"(\1/100)", text)
     for pattern, sign in _SIGNS.items():
         text = re.sub(rf"(?<![a-z])(?:{pattern})(?![a-z])", f" {sign} ", text)
-    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
     text = re.sub(r"(?<![\d.])0+(?=\d)", "", text)
     try:
         text = re.sub(

@@ -8,18 +8,15 @@ _ASKING = (
 )
 _DEED = re.compile(
     _ASKING + r"(?:book|order|buy|purchase|reserve|call|phone|dial|text|message|tweet|post|pay|transfer|turn"
-    r"|switch|dim|brighten"
-    r"|lock|unlock|park|drive|navigate|print|download|install|vacuum|brew|hire|cancel|send|open|launch"
-    r"|start the|set the)\b(?! (?:me (?:a name|by)|this into|it into|in order))",
+    r"|switch|dim|brighten|lock|unlock|park|drive|navigate|print|download|install|vacuum|brew|hire|cancel"
+    r"|send|open|launch|start|set) (?:a|an|the|my|our|some|me|us|on|off|up|down|to|(?-i:[A-Z]\w+))\b",
     re.IGNORECASE,
 )
 _LIVE = re.compile(
-    r"\b(?:weather|forecast|traffic|(?:the|any|latest|today's) news|news (?:about|on|today)|headlines"
-    r"|stock price|share price|exchange rate"
-    r"|price of|the score|near me|nearby|nearest|my (?:bank )?balance|my flight|is it (?:raining|snowing)"
-    r"|(?:will it|going to) (?:rain|snow)"
-    r"|temperature (?:outside|in [A-Z]|today|tomorrow)|who won .*\b(?:today|yesterday|last night)"
-    r"|right now|trending)\b",
+    r"\b(?:(?:the|today's|tomorrow's) (?:weather|forecast|traffic|news|headlines|score)|^(?:weather|traffic)"
+    r"|(?:any|latest) news|stock price|share price|exchange rate|current price|near me|nearby"
+    r"|my (?:bank )?balance|my flight|is it (?:raining|snowing)|(?:will it|going to) (?:rain|snow)"
+    r"|temperature (?:outside|today|tomorrow)|who won .*\b(?:today|yesterday|last night)|trending)\b",
     re.IGNORECASE,
 )
 _CLAIM = re.compile(
@@ -35,7 +32,7 @@ _CLAIM = re.compile(
     re.IGNORECASE,
 )
 _WRITING = re.compile(
-    r"\b(?:write|draft|compose|rewrite|translate|story|poem|rephrase|proofread)\b", re.IGNORECASE
+    _ASKING + r"(?:write|draft|compose|rewrite|translate|rephrase|proofread|tell me a story)\b", re.IGNORECASE
 )
 
 CANNOT_DO = "I can't do that."

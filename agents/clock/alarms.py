@@ -20,12 +20,12 @@ from agents.clock.finding import Search, rings
 from agents.clock.scheduling import rescheduled, scheduled
 from agents.clock.showing import about, agenda, described, schedule, title
 from agents.clock.store import Entry, agent, load, save, unheard
-from dispatcher.sdk import Card, Context, Effect, Outcome, When, describe_moment, in_zone
+from dispatcher.sdk import Card, Context, Effect, Outcome, When, describe_moment, in_zone, shift_of
 
 _MOVE, _CANCEL = "(?:move|reschedule|change|push|make)", "(?:cancel|delete|remove|turn off)"
-agent.follow_up("alarm", _MOVE + " (?P<name>{it}) (?P<to>.+?)", ChangeAlarm)
+agent.follow_up("alarm", _MOVE + " (?P<name>{it}) (?:back |up |forward )?(?P<to>.+?)", ChangeAlarm)
 agent.follow_up("alarm", _CANCEL + " (?P<name>{it})", CancelAlarm)
-agent.follow_up("reminder", _MOVE + " (?P<text>{it}) (?P<to>.+?)", ChangeReminder)
+agent.follow_up("reminder", _MOVE + " (?P<text>{it}) (?:back |up |forward )?(?P<to>.+?)", ChangeReminder)
 agent.follow_up("reminder", _CANCEL + " (?P<text>{it})", CancelReminder)
 
 
@@ -104,14 +104,15 @@ def _show(search: Search, ctx: Context, db: Connection) -> Outcome:
 def _move(search: Search, to: When, ctx: Context, db: Connection) -> Outcome:
     now = ctx.now
     [entry] = search.pick(ctx, db)
+    shift = shift_of(to, ctx.request)
     what, single = described(entry, now), single_occurrences(entry, search.when, now)
     if len(single) == 1 and not to.rrule:
         save(db, entry.skipping(single))
-        moved = rescheduled(Entry(entry.kind, entry.label), single[0], to, now)
+        moved = rescheduled(Entry(entry.kind, entry.label), single[0], to, shift, now)
         what = f"{title(entry)} for {describe_moment(single[0], now)} only"
     else:
         local = next(entry.local_times(), None) or entry.next_ring(now.tzinfo) or now
-        moved = rescheduled(entry, local.replace(tzinfo=None), to, now)
+        moved = rescheduled(entry, local.replace(tzinfo=None), to, shift, now)
     change = f"{what} to {schedule(moved, now)}"
     card = Card(text=f"Move {change}", target=str(entry.id))
     return Outcome(card, about(f"Moved {change}.{unheard(ctx)}", [save(db, moved)], now))

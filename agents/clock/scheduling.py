@@ -43,11 +43,11 @@ def _with_hour(when: When, hour: When, entry: Entry, now: datetime) -> When:
         raise Question("when", f"{error} When should it ring?") from error
 
 
-def rescheduled(entry: Entry, old: datetime, to: When, now: datetime) -> Entry:
+def rescheduled(entry: Entry, old: datetime, to: When, shift: timedelta | None, now: datetime) -> Entry:
     """Moved from the local time `old`. What `to` leaves out stays: the day, the hour, the repetition."""
     new = to.usual or to.start
-    if to.shift is not None:
-        new = old + to.shift
+    if shift is not None:
+        new = old + shift
     elif not isinstance(new, datetime):
         new = datetime.combine(new, old.time())
     else:
@@ -55,11 +55,11 @@ def rescheduled(entry: Entry, old: datetime, to: When, now: datetime) -> Entry:
         halves = (0, 12) if to.either_half else (0,)
         hours = [new.time().replace(hour=(new.hour + half) % 24) for half in halves]
         new = datetime.combine(day, min(hours, key=lambda hour: abs(datetime.combine(old, hour) - old)))
-    keeps_day = not to.has_date or to.shift is not None
+    keeps_day = not to.has_date or shift is not None
     rrule = to.rrule or entry.rrule
     if entry.rrule and not to.rrule and "BY" in entry.rrule and new.date() != old.date():
         raise Question("to", "It repeats on set days. Which days should it ring on, and when?")
-    if keeps_day and not rrule and to.shift is None and in_zone(new, now.tzinfo) <= now:
+    if keeps_day and not rrule and shift is None and in_zone(new, now.tzinfo) <= now:
         new += timedelta(days=1)
     return _set(entry, new, rrule, now)
 

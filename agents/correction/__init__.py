@@ -23,7 +23,7 @@ class Amend(Action):
 # What follows "I meant" can be anything at all, which is more than examples could teach.
 agent.trigger(
     r"(?:(?:no|nope|sorry|oops|actually|wait)[,.!]?\s+)*"
-    r"i meant(?: to say)?\s+(?P<meant>.+?)(?:,? (?:not .+|instead))?[.!]*",
+    r"i meant(?: to say)?\s+(?!to )(?P<meant>.+?)(?:,? (?:not .+|instead))?[.!]*",
     Amend,
 )
 

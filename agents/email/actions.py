@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from dispatcher.sdk import Action, Ask, Hidden, Known, Leaning, When
+from dispatcher.sdk import Action, Ask, Hidden, Known, Leaning, Prose, When
 
 Person = Annotated[str | None, Known("contact")]
 Recipients = Annotated[list[str], Known("contact"), Ask("Who is it for?")]
@@ -21,7 +21,7 @@ class Compose(NamesPeople):
 
     to: Recipients
     subject: str | None = None
-    body: str | None = None
+    body: Annotated[str | None, Prose()] = None
 
 
 class SendEmail(Compose):
@@ -60,14 +60,14 @@ class SummarizeEmails(Search):
 class ReplyEmail(Search):
     """Answer a received email."""
 
-    body: str | None = None
+    body: Annotated[str | None, Prose()] = None
 
 
 class ForwardEmail(Search):
     """Pass a received email on to someone else."""
 
     to: Recipients
-    body: str | None = None
+    body: Annotated[str | None, Prose()] = None
     """A note to go with it."""
 
 

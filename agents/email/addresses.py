@@ -1,16 +1,10 @@
-"""Email addresses, and text that has to stay on one header line."""
+"""Reads email addresses."""
 
 import re
 
 _LOCAL = r"[A-Za-z0-9!#$%&'*+/=^_`{}~-]+"
 _ADDRESS = re.compile(rf"({_LOCAL}(?:\.{_LOCAL})*)@([\w-]+(?:\.[\w-]+)+|localhost)")
 _NAMED = re.compile(r"[^<>@]*<([^<>]*)>")
-# Control characters, and the marks that make text display in another order than it is sent.
-_UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def one_line(text: str) -> str:
-    return " ".join(_UNSEEN.sub(" ", text).split())
 
 
 def as_address(text: str) -> str | None:

@@ -13,8 +13,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from agents.email.account import Account
-from agents.email.addresses import one_line
-from dispatcher.sdk import Untrusted
+from dispatcher.sdk import Untrusted, one_line
 
 # Headers are set already encoded. Left to itself, the library would decode "=?utf-8?q?=0A?=" in a subject.
 _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")

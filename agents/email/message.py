@@ -9,9 +9,9 @@ from email.message import Message
 from email.utils import getaddresses
 from functools import cached_property
 
-from agents.email.addresses import as_address, one_line
+from agents.email.addresses import as_address
 from agents.email.html_text import html_to_text
-from dispatcher.sdk import Problem, Thing, Untrusted
+from dispatcher.sdk import Problem, Thing, Untrusted, one_line
 
 HEADERS = ("From", "Subject")
 """All that a list of results needs."""

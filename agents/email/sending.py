@@ -26,7 +26,20 @@ from agents.email.letter import Letter
 from agents.email.message import Mail
 from agents.email.servers.imap import with_mailbox
 from agents.email.tables import agent
-from dispatcher.sdk import Card, Context, Effect, Outcome, Plan, Problem, Question, Result, Row, counted, fold
+from dispatcher.sdk import (
+    Card,
+    Context,
+    Effect,
+    Outcome,
+    Plan,
+    Problem,
+    Question,
+    Result,
+    Row,
+    counted,
+    fold,
+    one_line,
+)
 
 MAX_RECIPIENTS = 100
 
@@ -138,7 +151,7 @@ def get_drafts(action: GetDrafts, ctx: Context, db: Connection) -> Outcome:
     rows = [
         Row(
             lead=draft.letter.recipients,
-            title=draft.letter.subject or " ".join(draft.letter.body[:80].split()),
+            title=draft.letter.subject or one_line(draft.letter.body[:80]),
             detail="may have been sent" if draft.state is State.UNSURE else "",
             call=agent.call(SendDraft, draft=draft.thing.handle),
         )

@@ -3,11 +3,11 @@
 import re
 
 from agents.email.account import ACCOUNT, PASSWORD, SET_UP, Account, Login, Server
-from agents.email.addresses import as_address, one_line
+from agents.email.addresses import as_address
 from agents.email.providers import OVERVIEW, provider_of
 from agents.email.servers import imap, smtp
 from agents.email.tables import agent
-from dispatcher.sdk import Card, Context, Effect, Form, FormField, Plan, Problem
+from dispatcher.sdk import Card, Context, Effect, Form, FormField, Plan, Problem, one_line
 
 _TITLE = "Set up email"
 _BACKED_OUT = "Nothing was changed."

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Boolean, Column, Connection, ForeignKey, Row, Text, insert, select
 
-from dispatcher.sdk import Agent, Context, Problem, Question, Thing, fold, listed
+from dispatcher.sdk import Agent, Context, Problem, Question, Thing, fold, listed, one_line
 
 agent = Agent(
     "list",
@@ -41,10 +41,6 @@ def list_names(db: Connection) -> Sequence[str]:
 @agent.names("item")
 def item_names(db: Connection) -> Sequence[str]:
     return db.scalars(select(items.c.text).union(select(compounds.c.key))).all()
-
-
-def one_line(text: str) -> str:
-    return " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).split())
 
 
 def clean_name(words: str) -> str:

@@ -81,7 +81,7 @@ def remember(action: Remember, ctx: Context, db: Connection) -> Outcome:
     things = [Thing(kind="fact", key=name, label=action.fact)]
     return Outcome(
         Card(text=f"Remember “{action.fact}”", details=replaced),
-        Result(text=f"I'll remember “{action.fact}”.", things=things),
+        Result(text=f"I'll remember “{action.fact}”.", things=things, off_record=True),
     )
 
 
@@ -113,5 +113,5 @@ def forget(action: Forget, ctx: Context, db: Connection) -> Outcome:
     what = f"“{chosen[0].label}”" if len(chosen) == 1 else counted(len(chosen), "fact")
     return Outcome(
         Card(text=f"Forget {what}", details=[fact.label for fact in chosen] * (len(chosen) > 1)),
-        f"Forgot {what}.",
+        Result(text=f"Forgot {what}.", off_record=True),
     )

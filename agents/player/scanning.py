@@ -17,7 +17,7 @@ from sqlalchemy.dialects.sqlite import insert
 from agents.player import m3u
 from agents.player.agent import agent, indexing, music_folder, playlist_files, tracks
 from agents.player.matching import key_of
-from dispatcher.sdk import Context, Problem, counted
+from dispatcher.sdk import Context, Problem, counted, one_line
 
 BATCH = 500
 RESCAN_SECONDS = 15 * 60
@@ -189,4 +189,4 @@ def _read(path: Path, folder: Path) -> dict[str, object]:
 
 
 def _tidy(tag: str | None) -> str:
-    return " ".join((tag or "")[:LONGEST_TAG].replace("\0", " ").split())
+    return one_line((tag or "")[:LONGEST_TAG])

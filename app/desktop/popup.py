@@ -64,7 +64,7 @@ class Popup(QWidget):
 
         self._fitting = QTimer(self, singleShot=True, interval=0)
         self._fitting.timeout.connect(self._fit)
-        for part in (self._body, self._page.widget()):
+        for part in filter(None, (self._body, self._page.widget())):
             part.installEventFilter(self)
         bar = self._page.verticalScrollBar()
         self.composer.paged.connect(lambda by: bar.setValue(bar.value() + by * bar.pageStep()))
@@ -73,7 +73,7 @@ class Popup(QWidget):
         self.composer.stopped.connect(lambda: self.view and self.view.dismiss())
         self.composer.escaped.connect(self._escape)
         QShortcut(QKeySequence(_CONTINUE), self, self._continue)
-        QShortcut(QKeySequence("Ctrl+E"), self, lambda: self.view and self.view.edit())
+        QShortcut(QKeySequence("Ctrl+E"), self, lambda: self.view.edit() if self.view else None)
         self.ensurePolished()
         self.composer.input.fit()  # To its larger font.
         self._fit()

@@ -220,7 +220,7 @@ class TurnView(QFrame):
     @property
     def _retriable(self) -> bool:
         turn = self.turn
-        untouched = len(turn.pending) == len(turn.steps)
+        untouched = len(turn.pending) == len(turn.steps) and not turn.refused
         return turn.status is Status.FAILED and turn.source != "command" and untouched and bool(turn.request)
 
     @property

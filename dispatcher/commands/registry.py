@@ -35,6 +35,11 @@ class Registry:
     def __iter__(self) -> Iterator[Command]:
         return (self._commands[name] for name in sorted(self._commands))
 
+    @property
+    def set_ups(self) -> list[str]:
+        """The names of the commands that ask for what they need, and so take no address."""
+        return [name for name, command in self._commands.items() if command.setup and name in self._owners]
+
     def family(self, words: str) -> list[Command]:
         prefix = words.removeprefix("@").lower().split()
         return [command for command in self if command.name.split()[: len(prefix)] == prefix]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dispatcher.cache.stores import SHARED, Store
 from dispatcher.commands.switches import on_off
 from dispatcher.core import Dispatcher
 from dispatcher.sdk import (
@@ -61,6 +62,8 @@ async def info(dispatcher: Dispatcher) -> Answer:
     """Show this session's settings and store."""
 
     def described(value: object) -> str:
+        if isinstance(value, tuple):
+            return ", ".join(value) or "none"
         if isinstance(value, dict):
             return ", ".join(f"{name} {on_off(on)}" for name, on in value.items()) or "the defaults"
         return on_off(bool(value)) if value is None or isinstance(value, bool) else str(value)
@@ -98,36 +101,36 @@ async def reset(dispatcher: Dispatcher) -> Answer:
 async def clear(dispatcher: Dispatcher, *, shared: bool = False) -> Plan:
     """Delete this session's transcript, memory and own stores. With -s, empty the shared store too."""
     session = dispatcher.session
+    others = {
+        name for s in await dispatcher.sessions.all() if s.id != session.id for name in s.settings.stores_used
+    }
+    sizes = await dispatcher.database.read(Store.sizes)
+    stores = [name for name in session.settings.stores_used if name not in others] + [SHARED] * shared
 
     async def run() -> Answer:
         await dispatcher.sessions.clear(session.id)
-        if session.settings.store not in (None, "shared"):
+        for name in stores:
+            await dispatcher.configure(store=name)
             await dispatcher.learner.clear()
-        await dispatcher.configure(store="shared")
-        if shared:
-            await dispatcher.learner.clear()
-        held = await dispatcher.learner.count()
-        if session.settings.store is None:
-            await dispatcher.configure(store=None)
-        if not held:
+        await dispatcher.configure(store=session.settings.store)
+        if shared or not sizes[SHARED]:
             return "Cleared."
         return Result(
-            text=f"Cleared. The shared store still holds {counted(held, 'learned request')}.",
+            text=f"Cleared. The shared store still holds {counted(sizes[SHARED], 'learned request')}.",
             buttons=[Button(label="Clear that too", input="@session clear -s")],
         )
 
-    details = [
-        "its transcript",
-        "its memory",
-        "its own stores",
-        *["all that the shared store has learned"] * shared,
-    ]
-    return Plan(Card(text=f"Clear session {session.name}", details=details), run)
+    details = [f"the store “{name}”, with {counted(sizes.get(name, 0), 'example')}" for name in stores]
+    return Plan(
+        Card(text=f"Clear session {session.name}", details=["its transcript", "its memory", *details]), run
+    )
 
 
 @commands.add("session delete", complete=_names)
 async def delete(dispatcher: Dispatcher, name: Rest | None = None, *, all: bool = False) -> Plan:
     """Delete a session: this one if none is named, or with -a every one. Lists, events and the like stay."""
+    if name and all:
+        raise Problem("Give a name, or -a for every session, but not both.")
     existing = await _names(dispatcher)
     names = sorted(existing) if all else [name.strip('"') if name else dispatcher.session.name]
     if names[0] not in existing:

@@ -1,6 +1,6 @@
 """`@plan` and `@skill`."""
 
-from dispatcher.conversation.skills.agent import listing
+from dispatcher.conversation.skills.agent import PLAN, listing
 from dispatcher.core import Dispatcher
 from dispatcher.sdk import Answer, Call, Card, Plan, Problem, Rest, Result, Row
 from dispatcher.sdk.commands import Commands
@@ -28,7 +28,7 @@ def _known(dispatcher: Dispatcher, name: str) -> str:
 @commands.add("plan")
 async def plan(dispatcher: Dispatcher, task: Rest) -> Call:
     """Work through a task whose later steps depend on what earlier ones find."""
-    return Call(action="skill.plan", parameters={"task": task})
+    return PLAN.with_values(task=task)
 
 
 @commands.add("skill save")

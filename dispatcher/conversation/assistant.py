@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from dispatcher.conversation.prompts import built_in, fill, placeholders, render
 from dispatcher.conversation.state import Frame
+from dispatcher.models.replies import Afresh
 from dispatcher.models.service import Models
 from dispatcher.sdk import Context, Problem, Untrusted
 from dispatcher.sdk.memory import Memory, Value
@@ -39,7 +40,8 @@ class Assistant:
         if not self._dispatcher.session.settings.bot:
             raise Problem("That needs the language model, which is off. @config bot on turns it on.")
         scene = self._dispatcher.library.scene(self.frame)
-        return self._dispatcher.models.named((settings and settings.server) or (scene and scene.server))
+        server = settings.server if settings else None
+        return self._dispatcher.models.named(server or (scene.server if scene else None))
 
     async def converse(self, prompt: str, request: str, **values: str) -> AsyncGenerator[str, None]:
         library = self._dispatcher.library
@@ -54,9 +56,9 @@ class Assistant:
             *history,
             {"role": "user", "content": str(request)},
         ]
-        async with aclosing(self._stream(messages, scene or own or ModelSettings())) as pieces:
-            async for piece in pieces:
-                yield piece
+        async with aclosing(self._stream(messages, scene or own or ModelSettings())) as replies:
+            async for reply in replies:
+                yield reply
 
     async def digest(self, instruction: str, text: Untrusted) -> Untrusted:
         whole = text.reveal()
@@ -107,11 +109,20 @@ class Assistant:
         return "\n".join(f"- {key}: {value}" for key, value in known.items() if isinstance(value, str))
 
     async def _whole(self, messages: Sequence[dict[str, str]], settings: ModelSettings) -> str:
-        return "".join([piece async for piece in self._stream(messages, settings)]).strip()
+        whole = ""
+        async for reply in self._stream(messages, settings):
+            whole = reply
+        return whole.strip()
 
-    def _stream(
+    async def _stream(
         self, messages: Sequence[dict[str, str]], settings: ModelSettings
     ) -> AsyncGenerator[str, None]:
-        return self.models(settings).stream(
+        """The reply so far, each time that it grows or starts over."""
+        stream = self.models(settings).stream(
             list(messages), settings.max_tokens, temperature=settings.temperature
         )
+        reply = ""
+        async with aclosing(stream) as pieces:
+            async for piece in pieces:
+                reply = piece if isinstance(piece, Afresh) else reply + piece
+                yield reply

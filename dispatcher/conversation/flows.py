@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from dispatcher import turns
 from dispatcher.conversation import verdicts
 from dispatcher.conversation.assistant import Assistant
 from dispatcher.conversation.slots import action_for
@@ -26,7 +27,7 @@ class Walk:
         self._state = self._before.model_copy(deep=True)
         self._said: list[str] = []
         self._assistant = self._assistant_here()
-        self.calls: list[Call] = []
+        self.steps: list[turns.Step] = []
         """What the steps that ended propose to do."""
 
     async def enter(self, mode: Mode, values: dict[str, str], nested: bool = False) -> None:
@@ -111,11 +112,11 @@ class Walk:
     async def _end_step(self, target: str, act: bool = True) -> None:
         step = self._step
         for call in step.do if act else ():
-            words = {
-                name: shown(await self._assistant.render(value)) if isinstance(value, str) else value
-                for name, value in call.parameters.items()
-            }
-            self.calls.append(Call(action=call.action, parameters=words))
+            templates = {name: text for name, text in call.parameters.items() if isinstance(text, str)}
+            values = {name: await self._assistant.render(text) for name, text in templates.items()}
+            filled = call.with_values(**{name: shown(value) for name, value in values.items()})
+            outside = [value.reveal() for value in values.values() if isinstance(value, Untrusted)]
+            self.steps.append(turns.Step(call=filled, outside_text=outside))
         await self._say(step.parting)
         if step.on_exit and (chosen := await self._assistant.complete(step.on_exit)) and act:
             if chosen not in step.next:
@@ -128,11 +129,11 @@ class Walk:
 
     async def _reply(self, request: str) -> None:
         say = self._dispatcher.contexts.speaker(self._turn)
-        pieces = []
-        async for piece in self._assistant.converse("chat", request or "Let's begin."):
-            say(piece)
-            pieces.append(piece)
-        self._heard(request, "".join(pieces).strip(), remember=not self._turn.quarantined)
+        reply = ""
+        async for longer in self._assistant.converse("chat", request or "Let's begin."):
+            say(longer.removeprefix(reply))
+            reply = longer
+        self._heard(request, reply.strip(), remember=not self._turn.quarantined)
 
     def _heard(self, request: str, reply: Value, remember: bool) -> None:
         self._said.append(shown(reply))

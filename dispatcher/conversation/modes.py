@@ -88,8 +88,9 @@ class Modes:
 
     async def reset(self) -> Answer:
         await self._dispatcher.database.write(Memory(self._dispatcher.session.id).clear_conversation)
+        left = self._dispatcher.session.conversation.top.mode
         await self.change(Conversation.reset)
-        return "This conversation's memory and history are cleared."
+        return "This conversation's memory and history are cleared." + f" Left {left}." * bool(left)
 
     def home(self) -> Result:
         """What Rote can do, with a way into each mode."""
@@ -136,7 +137,7 @@ class Modes:
                 if frame.id == turn.frame:
                     frame.note(turn.request, " ".join(briefs))
 
-        if turn.request and briefs:
+        if turn.request and briefs and not any(step.result and step.result.off_record for step in turn.steps):
             await self.change(add, turn.session)
 
     async def change(self, edit: Callable[[Conversation], None], session: int | None = None) -> None:

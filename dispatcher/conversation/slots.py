@@ -18,6 +18,10 @@ _TYPES: dict[str, Any] = {
 }
 
 
+# There is no source to read docstrings from, and pydantic's search for it is slow.
+_NO_SOURCE = {"use_attribute_docstrings": False}
+
+
 def action_for(name: str, description: str, slots: Mapping[str, Slot]) -> type[Action]:
     fields: dict[str, Any] = {
         key: (
@@ -28,7 +32,7 @@ def action_for(name: str, description: str, slots: Mapping[str, Slot]) -> type[A
         )
         for key, slot in slots.items()
     }
-    return create_model(name, __base__=Action, __doc__=description, **fields)
+    return create_model(name, __base__=Action, __doc__=description, __cls_kwargs__=_NO_SOURCE, **fields)
 
 
 def as_words(value: JsonValue | When | Duration) -> str:

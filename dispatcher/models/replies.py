@@ -124,18 +124,23 @@ def _json_values(text: str) -> list[Any]:
     return [value for value in values if isinstance(value, dict)] or values
 
 
+class Afresh(str):
+    """A piece that starts the reply over: all before it turned out to be thinking."""
+
+
 async def without_thinking(pieces: AsyncIterator[str]) -> AsyncGenerator[str]:
-    """A streamed reply without its leading think block, a stray closing tag, or trailing whitespace."""
-    held, started = "", False
+    """A streamed reply without its think block, a stray closing tag, or trailing whitespace."""
+    held, started, afresh = "", False, False
     async for piece in pieces:
         held += piece
         if not started and held.lstrip().startswith("<think") and not _THOUGHT.match(held):
             continue
-        held = re.sub(r"</think(?:ing)?>", "", held) if started else _THOUGHT.sub("", held).lstrip()
+        if _THOUGHT.match(held):
+            held, started, afresh = _THOUGHT.sub("", held), False, afresh or started
+        held = held if started else held.lstrip()
         # Hold back what may be the start of a tag.
-        ready = re.sub(r"</?[a-z]{0,8}\Z", "", held).rstrip()
-        if ready:
-            held, started = held[len(ready) :], True
-            yield ready
+        if ready := re.sub(r"</?[a-z]{0,8}\Z", "", held).rstrip():
+            yield Afresh(ready) if afresh else ready
+            held, started, afresh = held[len(ready) :], True, False
     if held.strip() and (started or not held.lstrip().startswith("<think")):
         yield held.rstrip()

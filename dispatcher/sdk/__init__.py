@@ -1,6 +1,6 @@
 """All that an agent imports."""
 
-from dispatcher.sdk.actions import Action, Ask, Call, Effect, Hidden, Known
+from dispatcher.sdk.actions import Action, Ask, Call, Effect, Hidden, Known, Prose
 from dispatcher.sdk.agent import Agent
 from dispatcher.sdk.commands import Rest
 from dispatcher.sdk.context import Context
@@ -8,6 +8,7 @@ from dispatcher.sdk.declarations import parse_declaration
 from dispatcher.sdk.files import export, read_rows, read_text, write_file
 from dispatcher.sdk.host import AudioOrder, Form, FormField, Host, Playback
 from dispatcher.sdk.modes import Flow, Mode, Prompt, Slot, Step
+from dispatcher.sdk.moving import shift_of
 from dispatcher.sdk.results import (
     AmendLast,
     Answer,
@@ -25,7 +26,7 @@ from dispatcher.sdk.results import (
     UndoLast,
 )
 from dispatcher.sdk.storage import Setting
-from dispatcher.sdk.text import counted, fold, listed, split_items
+from dispatcher.sdk.text import counted, fold, listed, one_line, split_items
 from dispatcher.sdk.times import (
     Duration,
     Leaning,
@@ -69,6 +70,7 @@ __all__ = [
     "Playback",
     "Problem",
     "Prompt",
+    "Prose",
     "Question",
     "Rest",
     "Result",
@@ -91,12 +93,14 @@ __all__ = [
     "fold",
     "in_zone",
     "listed",
+    "one_line",
     "parse_declaration",
     "parse_duration",
     "parse_number",
     "parse_when",
     "read_rows",
     "read_text",
+    "shift_of",
     "split_items",
     "write_file",
 ]

@@ -48,6 +48,11 @@ class Hidden:
     """
 
 
+@dataclass(frozen=True)
+class Prose:
+    """Any words can be the value, as in a message, so no answer to its question is a new request."""
+
+
 class Call(BaseModel):
     """One translated action, in the user's words: `when` is "next friday", not a date."""
 

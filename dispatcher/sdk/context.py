@@ -18,7 +18,7 @@ class Model(Protocol):
     """The language model. A prompt is named: Rote's own, an agent's, or a file in the profile."""
 
     def converse(self, prompt: str, request: str, **values: str) -> AsyncGenerator[str, None]:
-        """Stream a reply to the user, with the history. In a mode, its prompt and model are used."""
+        """Yield the growing reply. It has the history. In a mode, its prompt and model are used."""
 
     async def complete(self, name: str, /, **values: Value) -> Value:
         """Complete a prompt or call a function, with these `$` values. Outside text in, outside text out."""

@@ -78,6 +78,9 @@ class Result(Frozen):
     brief: str = ""
     """All that a model may later know of this result: counts, times, its own reply. Never outside text."""
 
+    off_record: bool = False
+    """Keeps the request, too, out of the model's history."""
+
     def plain(self) -> str:
         lines, group = [self.text], ""
         for row in self.rows:

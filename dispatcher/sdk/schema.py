@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 from pydantic import JsonValue, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from dispatcher.sdk.actions import Action, Ask, Call, Hidden, Known
+from dispatcher.sdk.actions import Action, Ask, Call, Hidden, Known, Prose
 from dispatcher.sdk.text import regroup, split_items
 from dispatcher.sdk.times import Duration, Leaning, When, looks_back, parse_duration, parse_number, parse_when
 
@@ -70,6 +70,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     known: str | None = None
     hidden: bool = False
+    prose: bool = False
     question: str = ""
     leaning: Leaning = Leaning.FUTURE
     annotation: Any = field(default=Any, compare=False, repr=False)
@@ -92,6 +93,7 @@ class Parameter:
             choices=choices,
             known=known.kind if known else None,
             hidden=marker(Hidden) is not None,
+            prose=marker(Prose) is not None,
             question=ask.question if ask else f"What is the {name}?",
             leaning=marker(Leaning) or Leaning.FUTURE,
             annotation=Annotated[(plain, *info.metadata)] if info.metadata else plain,

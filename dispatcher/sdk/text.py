@@ -6,6 +6,8 @@ from collections.abc import Container, Sequence
 
 _WORD = re.compile(r"[^\W_]+")
 _APOSTROPHE = re.compile("['’]")
+# Control characters, and the marks that make text display in another order than it is stored.
+_UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ITEM = re.compile(
     r"""\s*(?:(?:and|&|plus)\s+)?(?:["“]([^"”]+)["”]|(.+?))\s*(?:,(?!\d{3}\b)|[;\n]|(?=\s(?:and|&|plus)\s)|$)""",
     re.IGNORECASE,
@@ -18,6 +20,11 @@ def fold(text: str) -> str:
         text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     folded = " ".join(_WORD.findall(_APOSTROPHE.sub("", text.casefold())))
     return folded or text.strip()
+
+
+def one_line(text: str) -> str:
+    """Fit for a header, a row or a card, whoever wrote it."""
+    return " ".join(_UNSEEN.sub(" ", text).split())
 
 
 def split_items(text: str) -> list[str]:

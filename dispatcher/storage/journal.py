@@ -87,6 +87,10 @@ def revert(db: Connection, changes: Sequence[Change], tables: Sequence[Table]) -
     return untouched
 
 
+def inverse(changes: Sequence[Change]) -> list[Change]:
+    return [Change(table=c["table"], before=c["after"], after=c["before"]) for c in reversed(changes)]
+
+
 def _same(found: Image | None, recorded: Image | None) -> bool:
     """Compares the columns that both have, as a migration may have come between."""
     if found is None or recorded is None:

@@ -243,3 +243,37 @@ async def test_a_final_action_is_confirmed_even_from_a_button_and_never_repeats(
     assert "may have gone through" in (await running).text
     await rote.dispatcher.accept(turn.id)
     assert launched == [True]
+
+
+async def test_undo_says_what_it_cannot_take_back(rote):
+    calls = [Call(action="list.createList", parameters={"list": "grocery"}), Call(action="mode.reset")]
+    turn = await rote.accepted(await rote.dispatcher.propose(calls))
+    assert "can't be taken back: Clear this conversation" in (await rote.dispatcher.undo(turn.id)).text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "@config model key sk-abc123SECRET",
+        "@config model http://localhost/v1?api_key=SECRET m",
+        "@calendar subscribe https://localhost/private-SECRET/basic.ics",
+    ],
+)
+async def test_a_secret_in_a_command_is_masked_and_not_tried_again(rote, line):
+    turn = await rote.dispatcher.submit(line)
+    assert "SECRET" not in turn.model_dump_json()
+    assert (await rote.dispatcher.retry(turn.id)).text == turn.text
+
+
+async def test_an_answer_that_looks_like_a_sum_is_still_an_answer(rote):
+    await rote.propose("calendar.addEvent", title="standup")
+    assert (await rote.dispatcher.submit("2-3")).steps[0].values["when"]["end"] == "2027-03-10T15:00"
+
+
+async def test_a_question_is_no_name_but_can_be_a_message(rote):
+    asking = await rote.propose("list.createList")
+    assert (await rote.dispatcher.submit("what is the capital of France?")).id != asking.id
+    asking = await rote.propose("email.sendEmail", to=["ana@example.org"])
+    assert (await rote.dispatcher.submit("what time is dinner?")).steps[0].values[
+        "body"
+    ] == "what time is dinner?"

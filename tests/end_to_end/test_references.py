@@ -76,3 +76,13 @@ async def test_a_list_is_still_counted_in_after_one_of_it_has_changed(dentist):
 
 async def test_words_that_do_not_resolve_are_left_to_the_translator(dentist):
     assert (await dentist.say("make it snow on Mars")).source != "trigger"
+
+
+@pytest.mark.parametrize("action", ["calendar.addEvent", "clock.setAlarm"])
+async def test_a_length_moves_it_from_where_it_was_and_an_unclear_way_is_asked(rote, action):
+    await rote.do(action, when="friday at 3pm")
+    assert "3:30 PM" in (await rote.say("push it back 30 minutes")).text
+    assert (await rote.say("move it forward by an hour")).question.text == "Earlier or later?"
+    assert "2:30 PM" in (await rote.say("earlier")).text
+    assert "Saturday 13 March" in (await rote.say("push it back a day")).text
+    assert "9:45 AM" in (await rote.say("make it in 30 minutes")).text

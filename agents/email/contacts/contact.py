@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from agents.email.addresses import as_address, one_line
-from dispatcher.sdk import Thing, Untrusted, fold
+from agents.email.addresses import as_address
+from dispatcher.sdk import Thing, Untrusted, fold, one_line
 
 Kind = Literal["email", "phone", "address", "company"]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from agents.email.actions import AddContact, FindContact, RemoveContact
-from agents.email.addresses import as_address, one_line
+from agents.email.addresses import as_address
 from agents.email.contacts import book
 from agents.email.contacts.contact import Contact, Detail
 from agents.email.contacts.people import People, which_one
@@ -29,6 +29,7 @@ from dispatcher.sdk import (
     counted,
     fold,
     listed,
+    one_line,
     read_rows,
     read_text,
 )

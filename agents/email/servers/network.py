@@ -9,8 +9,7 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 from agents.email.account import SET_UP, Server
-from agents.email.addresses import one_line
-from dispatcher.sdk import Problem
+from dispatcher.sdk import Problem, one_line
 
 T = TypeVar("T")
 

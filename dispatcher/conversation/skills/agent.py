@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 from dispatcher.cache.example import Example, Verdict
 from dispatcher.conversation.skills import scripts
-from dispatcher.conversation.skills.loop import Loop
+from dispatcher.conversation.skills.loop import Loop, Ranked, needs_look_up, plainly
 from dispatcher.conversation.slots import action_for, as_words
 from dispatcher.models.errors import NoModel
 from dispatcher.sdk import (
@@ -36,14 +36,15 @@ if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
 
 SAVED: Setting[dict[str, Script]] = Setting("skills", dict[str, Script], {})
+PLAN = Call(action="skill.plan")
 
 _PHRASES = """
 [plan]
 {put|fit|schedule|book} {lunch|a walk|the gym} {in|into} my {first|next} free {hour|slot} {tomorrow|on friday}
 find {a free hour|a gap} {today|tomorrow} and {put a run in it|book reading time there}
-remind me to {stretch|call home} when my {last|first} meeting {ends|is over}
+when my {last|first} meeting {ends|is over} remind me to stretch
 greet me {for|according to} the time of day
-{check the time and|look at the clock, then} {greet me|say hello}
+{check the time and|look at the clock, then} greet me
 """
 
 
@@ -101,8 +102,9 @@ class Skills:
         if script.code:
             step = await scripts.next_step(script, done, [h.spec for h in self._usable()], assistant)
         else:
+            ranked, guesses = await self._ranked(script), await self._guesses(script)
             async with assistant.models().client() as client:
-                step = await Loop(Scorer(client), script.task, done, await self._ranked(script)).next_step()
+                step = await Loop(Scorer(client), script.task, done, ranked, guesses).next_step()
         if isinstance(step, Result):
             turn.notice = step if step.text else None
             return None
@@ -121,11 +123,22 @@ class Skills:
             and inspect.signature(handler.run).return_annotation not in get_args(Directive)
         ]
 
-    async def _ranked(self, script: Script) -> list[Handler]:
-        usable = {handler.spec.name: handler for handler in self._usable()}
+    async def _ranked(self, script: Script) -> Ranked:
+        dispatcher, usable = self._dispatcher, self._usable()
+        # The shares are of all but planning, which would take them once this task has been learned.
+        others, names = dispatcher.specs.keys() - {PLAN.action}, await dispatcher.agents.names()
+        likely = await dispatcher.learner.shortlist(plainly(script.task), others, names, SHORTLIST)
+        total = sum(share for _, share, _ in likely) or 1
+        chances = {name: share / total for name, share, _ in likely}
+        return sorted(((h, chances.get(h.spec.name, 0)) for h in usable), key=lambda pair: -pair[1])
+
+    async def _guesses(self, script: Script) -> list[Call]:
+        if not needs_look_up(script.task):
+            return []
+        changes = {handler.spec.name for handler in self._usable() if handler.effect is not Effect.READS}
         names = await self._dispatcher.agents.names()
-        likely = await self._dispatcher.learner.shortlist(script.task, usable, names, SHORTLIST)
-        return list(({name: usable[name] for name, _, _ in likely if name in usable} | usable).values())
+        found = await self._dispatcher.learner.guesses(plainly(script.task), changes, names)
+        return [call for match in found for call in match.calls]
 
     def _turn(self, ctx: Context) -> Turn:
         turn = self._dispatcher.contexts.turn_of(ctx)
@@ -141,7 +154,7 @@ class Skills:
             if not await models.ready():
                 raise NoModel
             blank = Script(task=action.task or ctx.request, started=ctx.now)
-            specs = [handler.spec for handler in await self._ranked(blank)]
+            specs = [handler.spec for handler, _ in await self._ranked(blank)]
             turn.script = blank if models.is_small else await scripts.write(models, blank, specs)
         if not turn.script.code:
             card = Card(text="Work this out step by step", details=["I will ask before each change."])

@@ -92,7 +92,7 @@ def replay(script: Script, results: Sequence[Any]) -> Wanted | str:
                     return Wanted(state.function_name, state.args, state.kwargs)
                 state = state.resume({"return_value": known.pop(0)})
     except MontyError as error:
-        causes = {
+        causes: dict[type[BaseException], str] = {
             TimeoutError: f"it computed for over {MAX_SECONDS:g} seconds",
             MemoryError: f"it used over {MAX_MEGABYTES} MB, or printed over {MAX_OUTPUT_BYTES:,} bytes",
         }

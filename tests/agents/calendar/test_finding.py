@@ -80,3 +80,11 @@ async def test_the_last_of_a_million_occurrences_is_found_without_listing_them(r
     rule = "RRULE:FREQ=MINUTELY;INTERVAL=15;UNTIL=20200601T120500Z"
     await load(rote, tmp_path, vevent("a", "Stretch", "19700101T000000Z", rule))
     assert await agenda(rote, which="last") == ["Monday 1 June 2020, 12:00 PM: Stretch"]
+
+
+async def test_the_hour_that_comes_twice_is_an_hour_long(rote):
+    rote.clock.now = datetime(2027, 11, 6, 12, tzinfo=ZoneInfo("America/New_York"))
+    await rote.do("calendar.addEvent", title="Call\x1b\u202eLi", when="tomorrow at 1:30am")
+    assert await agenda(rote) == ["Tomorrow, 1:30 AM – 1:30 AM: Call Li"]
+    free = await rote.do("calendar.findFreeTime", when="tomorrow from 1am to 3am")
+    assert [row.detail for row in free.steps[0].result.rows] == ["30 minutes", "1 hour 30 minutes"]

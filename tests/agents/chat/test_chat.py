@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.chat.arithmetic import calculate
+from agents.chat.honesty import refusal
 from dispatcher.events import TextStreamed
 from dispatcher.sdk import Problem
 
@@ -17,6 +18,11 @@ from dispatcher.sdk import Problem
         ("2^10 / (3 + 1)", "256"),
         ("square root of 144", "12"),
         ("10 divided by 3", "3.3333333333"),
+        ("100 / 10% of 50", "20"),
+        ("100 + 10%", "110"),
+        ("-7 mod 3", "2"),
+        ("1/3 of 90", "30"),
+        ("2 million / 4", "500,000"),
         ("what is 42", None),
         ("what is love", None),
     ],
@@ -78,3 +84,23 @@ async def test_a_long_paste_reaches_only_a_fresh_context(rote, model_server, str
     model_server.reply("Ha.")
     await rote.say("tell me a joke")
     assert ["MARKER" in str(request) for request in model_server.requests[-2:]] == [True, False]
+
+
+async def test_thinking_with_no_opening_tag_is_not_kept(rote, model_server, streamed):
+    model_server.reply("The user wants a joke. </think> Knock knock.")
+    assert (await rote.say("tell me a joke")).text == "Knock knock."
+
+
+@pytest.mark.parametrize(
+    ("request_", "refused"),
+    [
+        ("what is the nearest star to the sun", False),
+        ("order of operations in maths", False),
+        ("how do weather fronts form", False),
+        ("write a poem about the weather", False),
+        ("order Toy Story on DVD", True),
+        ("please turn off the kitchen lights", True),
+    ],
+)
+def test_only_deeds_and_live_data_are_refused(request_, refused):
+    assert bool(refusal(request_)) == refused

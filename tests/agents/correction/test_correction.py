@@ -43,3 +43,23 @@ async def test_mac_and_cheese_is_corrected_once_and_stays_one_item(rote):
     await rote.say("add tea and mac and cheese to the camping list")
     assert await titles(rote, "list.getList", list="grocery") == ["mac and cheese"]
     assert await titles(rote, "list.getList", list="camping") == ["tea", "mac and cheese"]
+
+
+async def test_undo_that_never_reaches_back_unasked(rote):
+    await rote.say("add milk to the grocery list")
+    pending = await rote.dispatcher.submit("add eggs to the grocery list")
+    assert (await rote.dispatcher.submit("scratch that")).text == "Dropped. It had not run."
+    assert (await rote.dispatcher.transcript.get(pending.id)).status is Status.REJECTED
+    await rote.say("@memory set user.city Leeds")
+    assert "an earlier change" in (await rote.dispatcher.submit("undo that")).text
+    assert await titles(rote, "list.getList") == ["milk"]
+
+
+async def test_undoing_an_amendment_restores_what_it_replaced(rote):
+    await rote.say("add eggs to the grocery list")
+    await rote.say("no, I meant bread")
+    await rote.say("undo that")
+    assert await titles(rote, "list.getList") == ["eggs"]
+    await rote.say("undo that")
+    assert await titles(rote, "list.getLists") == []
+    assert (await rote.dispatcher.submit("add bread to the grocery list")).status is Status.PROPOSED

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import create_engine
 
-from agents.email.addresses import one_line
 from agents.email.contacts import book
 from agents.email.contacts.contact import Contact, Detail
 from agents.email.contacts.handlers import read_contacts
 from agents.email.contacts.vcard import read_vcards
 from agents.email.tables import agent
+from dispatcher.sdk import one_line
 
 VCARD_21 = """BEGIN:VCARD
 VERSION:2.1

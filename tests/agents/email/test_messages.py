@@ -5,10 +5,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agents.email.account import Account, Server
-from agents.email.addresses import as_address, one_line
+from agents.email.addresses import as_address
 from agents.email.html_text import html_to_text
 from agents.email.letter import Letter
 from agents.email.message import Mail
+from dispatcher.sdk import one_line
 from tests.support.mail_servers import YESTERDAY, compose
 
 SERVER = Server("localhost", 1)

@@ -16,3 +16,9 @@ async def test_a_new_value_shows_what_it_replaces(rote):
         "In place of “my name is Sam”"
         in (await rote.propose("memory.remember", fact="my name is Samir")).text
     )
+
+
+async def test_a_forgotten_fact_is_in_no_history(rote):
+    await rote.say("remember that I'm vegetarian")
+    await rote.say("forget that I'm vegetarian")
+    assert "vegetarian" not in (await rote.say("@memory")).text

@@ -21,3 +21,10 @@ async def test_planning_an_event_asks_who_is_coming(rote):
     assert (await rote.say("help me plan a barbecue")).text == "Who is coming?"
     assert (await rote.say("Ana and Tom")).text.startswith("Let's plan a barbecue with Ana and Tom.")
     assert "player.play" not in rote.dispatcher.modes.allowed()
+
+
+async def test_the_review_stays_on_a_step_whose_action_cannot_run(rote):
+    for text in ("@config action -list", "start my weekly review", "nothing"):
+        await rote.say(text)
+    assert (await rote.say("buy milk, call Ana")).status is Status.FAILED
+    assert rote.dispatcher.modes.place.progress == (2, 4)

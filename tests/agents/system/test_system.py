@@ -16,3 +16,10 @@ async def test_sessions_in_plain_words(rote):
     assert turn.status is Status.PROPOSED
     await rote.dispatcher.accept(turn.id)
     assert "holiday plans" not in [session.name for session in await rote.dispatcher.sessions.all()]
+
+
+async def test_this_session_is_the_one_on_the_card(rote):
+    turn = await rote.dispatcher.submit("delete this session")
+    await rote.say("@session new")
+    assert (await rote.dispatcher.accept(turn.id)).status is Status.PROPOSED
+    assert len(await rote.dispatcher.sessions.all()) == 2

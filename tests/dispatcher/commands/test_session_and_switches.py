@@ -115,3 +115,15 @@ async def test_the_reference_is_current(rote):
     assert reference(rote.dispatcher.commands) in page.read_text(), (
         "run: uv run python packaging/reference.py"
     )
+
+
+async def test_clear_spares_a_store_that_another_session_has_used(rote):
+    await rote.say("@const new")
+    await rote.say("add milk to the grocery list")
+    first = rote.dispatcher.session
+    for line in ("@session new", f"@const use {first.settings.store}", "@session clear"):
+        await rote.say(line)
+    assert await rote.dispatcher.learner.count() == 1
+    await rote.say(f"@session delete {first.name}")
+    await rote.say("@session clear")
+    assert await rote.dispatcher.learner.count() == 0

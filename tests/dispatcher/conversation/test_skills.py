@@ -250,7 +250,7 @@ class Puppet:
 
     async def score(self, prompt, texts):
         self.prompts.append(prompt)
-        return {text: float(text.startswith(self.likes)) for text in texts}
+        return {text: 10.0 * text.startswith(self.likes) for text in texts}
 
     async def write(self, prompt, grammar, max_tokens):
         self.prompts.append(prompt)
@@ -258,18 +258,20 @@ class Puppet:
 
 
 async def test_the_loop_takes_its_time_from_a_result_and_its_length_from_the_task(rote):
-    handlers = [rote.dispatcher.agents.handlers[f"calendar.{name}"] for name in ("addEvent", "findFreeTime")]
+    handlers = [
+        (rote.dispatcher.agents.handlers[f"calendar.{name}"], 0.5) for name in ("addEvent", "findFreeTime")
+    ]
     task = "put a nap in my first free 20 minutes on friday"
     step = await loop.Loop(Puppet("calendar.addEvent"), task, [], handlers).next_step()
     assert step.call.parameters == {"when": "friday", "duration": "20 minutes"}
     done = (await rote.do(step.call.action, **step.call.parameters)).steps
-    puppet = Puppet("calendar.addEvent", "2027-03-12T09", writes='(title="nap")')
+    puppet = Puppet("calendar.addEvent", "start of first", writes='(title="nap")')
     step = await loop.Loop(puppet, task, done, handlers).next_step()
     assert step.call.parameters == {"title": "nap", "when": "2027-03-12 9:00 am for 20 minutes"}
 
 
 async def test_the_loop_shows_only_briefs_and_handles_and_has_a_limit(rote):
-    handlers = [rote.dispatcher.agents.handlers[name] for name in ("post.read", "post.send")]
+    handlers = [(rote.dispatcher.agents.handlers[name], 0.5) for name in ("post.read", "post.send")]
     done = (await rote.do("post.read")).steps
     puppet = Puppet("post.send", writes='(body="item1")')
     step = await loop.Loop(puppet, "pass it on", done, handlers).next_step()
