@@ -33,6 +33,7 @@ class AgentState:
     acts: bool
     working: bool
     error: str = ""
+    needs: str = ""
 
 
 def mark_written(db: Connection, agent: str) -> None:
@@ -90,6 +91,7 @@ class Roster:
         self._database, self._on_change = database, on_change
         self.loaded: dict[str, Agent] = {}
         self.errors: dict[str, str] = {}
+        self.needs: dict[str, str] = {}
         self.handlers: dict[str, Handler] = {}
         self.phrases: dict[str, str] = {}
         self.attached: dict[str, str] = {}
@@ -108,6 +110,7 @@ class Roster:
         for name, source in sources.items():
             try:
                 agent, phrases = await asyncio.to_thread(_import, source)
+                self.needs[agent.name] = agent.needs()
                 if (stored := versions.get(agent.name)) != len(agent.migrations):
                     backup = None if stored is None else f"{agent.name}-{stored}"
                     await self._database.migrate(partial(migrate.upgrade_agent, agent=agent), backup)
@@ -147,6 +150,10 @@ class Roster:
     def acts(self, name: str) -> bool:
         return self._is_on(name, self.settings.actions)
 
+    def lacks(self, name: str) -> str:
+        """What must be installed before this agent can be on."""
+        return name and (self.needs.get(name) or self.lacks(name.rpartition(".")[0]))
+
     def allowed(self) -> frozenset[str]:
         """The actions that a request may be translated into."""
         return frozenset(
@@ -173,6 +180,7 @@ class Roster:
                 self.acts(name),
                 self._working[name] > 0,
                 self.errors.get(name, ""),
+                self.lacks(name),
             )
             for name, agent in self.loaded.items()
             if agent.handlers or name in self.errors
@@ -234,7 +242,7 @@ class Roster:
 
     def _is_on(self, name: str, switches: dict[str, bool]) -> bool:
         parent = name.rpartition(".")[0]
-        if parent in self.loaded and not self._is_on(parent, switches):
+        if self.needs.get(name) or (parent in self.loaded and not self._is_on(parent, switches)):
             return False
         return switches.get(name, self.loaded[name].on_by_default)
 

@@ -111,6 +111,8 @@ class Runner:
             agent = handler.spec.name.rpartition(".")[0]
             if (turn.source in ("cache", "model") and turn.request) or (turn.script and index):
                 dispatcher.modes.require(handler.spec.name)
+            if lacks := dispatcher.agents.lacks(agent):
+                raise Problem(lacks)
             if not dispatcher.agents.acts(agent):
                 raise Problem(f"The {agent} agent's actions are off. @config action {agent} turns them on.")
             context = await dispatcher.contexts.for_turn(agent, turn)

@@ -162,7 +162,7 @@ class Sessions:
         def work(db: Connection) -> None:
             session = current(db) or self._create(db)
             shared = SessionSettings().store
-            used = sorted({*session.settings.stores_used, changes.get("store") or shared} - {shared})
+            used = sorted({*session.settings.stores_used, str(changes.get("store") or shared)} - {shared})
             settings = SessionSettings.model_validate(
                 session.settings.model_dump() | changes | {"stores_used": used}
             )

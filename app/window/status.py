@@ -72,7 +72,7 @@ class AgentButton(QToolButton):
             _emoji_icon(state.emoji, 1.0 if state.error else _OPACITY[state.translates + state.acts])
         )
         restyle(self, "working" if state.working else "broken" if state.error else "")
-        lines = (f"{state.name}: {describe(state)}", state.description, state.error)
+        lines = (f"{state.name}: {describe(state)}", state.description, state.error, state.needs)
         self.setToolTip(tooltip("\n".join(filter(None, lines))))
         self.setAccessibleDescription(state.error or describe(state))
         self._translates.setChecked(state.translates)

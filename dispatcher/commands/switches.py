@@ -47,7 +47,9 @@ async def _switch(dispatcher: Dispatcher, setting: str, patterns: Sequence[str])
         Row(
             lead=state.emoji,
             title=state.name,
-            detail=state.error or on_off(state.translates if setting == "translators" else state.acts),
+            detail=state.error
+            or state.needs
+            or on_off(state.translates if setting == "translators" else state.acts),
         )
         for state in agents.states()
     ]

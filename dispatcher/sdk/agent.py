@@ -52,6 +52,8 @@ class Agent:
     on_by_default: bool = True
     declarations: Sequence[Prompt | Mode] = ()
     """Its prompts, modes and flows."""
+    needs: Callable[[], str] = str
+    """Says which program or extra is missing, if any. The agent is off until it says nothing. Be quick."""
 
     handlers: dict[str, Handler] = field(default_factory=dict, init=False)
     commands: Commands = field(default_factory=Commands, init=False)

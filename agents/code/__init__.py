@@ -1,0 +1,5 @@
+"""VS Code."""
+
+from dispatcher.sdk import Agent
+
+agent = Agent("code", "⚛️", "VS Code")

@@ -1,0 +1,1 @@
+"""Filtering, sorting and counting over a table of the user's own."""

@@ -1,0 +1,5 @@
+"""Your books."""
+
+from dispatcher.sdk import Agent
+
+agent = Agent("books", "📚", "Your books")

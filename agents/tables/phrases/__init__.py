@@ -1,0 +1,5 @@
+"""Sayings and snippets."""
+
+from dispatcher.sdk import Agent
+
+agent = Agent("phrases", "💬", "Sayings and snippets")
