@@ -20,9 +20,9 @@ _SIGNS = {
     r"to the power of|\^": "**",
     r"squared": "**2",
     r"cubed": "**3",
+    r"square root of|sqrt|√": "~",
     r"of": "*",
     r"modulo|mod": "%",
-    r"square root of|sqrt|√": "~",
 }
 _VERBS = {
     r"(?:add|sum of) (.+) (?:and|to) (.+)": r"\1 + \2",
@@ -41,6 +41,7 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Decimal]] = {
     ast.UAdd: operator.pos,
     ast.Invert: Decimal.sqrt,
 }
+_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SIGN = "|".join((r"[-+*/%]|per ?cent|(?:thousand|million|billion)(?=.*\d)", *_SIGNS))
 _PERCENT = r"([\d.]+) ?(?:%|percent|per cent)"
 MAX_LENGTH = 200
@@ -60,6 +61,8 @@ def calculate(request: str) -> str | None:
     for pattern, replacement in _VERBS.items():
         text = re.sub(f"^{pattern}$", replacement, text)
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
+    for word, scale in _SCALES.items():
+        text = re.sub(rf"([\d.]+) {word}\b", rf"(\1*{scale})", text)
     text = re.sub(rf"{_PERCENT} of ([\d.]+)", r"(\1/100*\2)", text)
     text = re.sub(rf"^([\d.]+) ?(\+|-|plus|minus) ?{_PERCENT}$", r"\1*(1 \2 \3/100)", text)
     text = re.sub(rf"{_PERCENT}(?= of|$)", r"(\1/100)", text)
@@ -67,9 +70,7 @@ def calculate(request: str) -> str | None:
         text = re.sub(rf"(?<![a-z])(?:{pattern})(?![a-z])", f" {sign} ", text)
     text = re.sub(r"(?<![\d.])0+(?=\d)", "", text)
     try:
-        text = re.sub(
-            r"(?:\d[\d.]* )?[a-z]+(?:[ -][a-z]+)*", lambda words: str(parse_number(words[0])), text
-        ).strip()
+        text = re.sub(r"[a-z]+(?:[ -][a-z]+)*", lambda words: str(parse_number(words[0])), text).strip()
         tree = ast.parse(text, mode="eval").body
         return None if isinstance(tree, ast.Constant) else _written(_value(tree, text))
     except (ValueError, SyntaxError):

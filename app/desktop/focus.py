@@ -4,6 +4,7 @@ import asyncio
 import os
 
 from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 from app.widgets.tasks import spawn
 
@@ -22,7 +23,7 @@ async def _insist(window: QWidget) -> None:
     """Qt has seen no key or click, so an X11 window manager may take its request for focus stealing."""
     for _ in range(50):
         await asyncio.sleep(0.02)
-        if window.isActiveWindow() or not window.isVisible():
+        if not isValid(window) or window.isActiveWindow() or not window.isVisible():
             return
         if window.windowHandle().isExposed():
             break

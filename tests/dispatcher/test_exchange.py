@@ -273,7 +273,6 @@ async def test_an_answer_that_looks_like_a_sum_is_still_an_answer(rote):
 async def test_a_question_is_no_name_but_can_be_a_message(rote):
     asking = await rote.propose("list.createList")
     assert (await rote.dispatcher.submit("what is the capital of France?")).id != asking.id
-    asking = await rote.propose("email.sendEmail", to=["ana@example.org"])
-    assert (await rote.dispatcher.submit("what time is dinner?")).steps[0].values[
-        "body"
-    ] == "what time is dinner?"
+    await rote.propose("email.saveDraft", to=["ana@example.org"])
+    answered = await rote.dispatcher.submit("what time is dinner?")
+    assert answered.steps[0].values["body"] == "what time is dinner?"

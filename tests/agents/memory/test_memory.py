@@ -7,7 +7,7 @@ async def test_facts_last_across_sessions_and_forgetting_can_be_undone(rote):
     await rote.say("@session new")
     rows = (await rote.say("what do you know about me")).steps[0].result.rows
     assert [row.title for row in rows] == ["my name is Sam", "I'm vegetarian"]
-    assert (await rote.say("forget that")).text.startswith("What should I forget?")
+    assert (await rote.say("forget that")).text.startswith("Which fact do you mean?")
 
 
 async def test_a_new_value_shows_what_it_replaces(rote):

@@ -123,4 +123,4 @@ async def test_a_long_address_wraps_instead_of_being_cut_off(show):
     await show(holder)
     assert isinstance(text, Document)
     assert text.document().size().width() <= 300
-    assert text.height() >= text.document().size().height() > 3 * text.fontMetrics().height()
+    await until(lambda: text.height() >= text.document().size().height() > 3 * text.fontMetrics().height())

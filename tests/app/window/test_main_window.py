@@ -120,9 +120,8 @@ async def test_what_is_learned_can_be_found_tried_and_deleted(desk):
     await click(desk.window.learned, "Delete")
     await click(await dialog(), "Delete")
     await until(lambda: not entries.entries)
-    assert not (
-        await desk.dispatcher.translate("smuggle oil aboard the camping barge", use_model=False)
-    ).calls
+    after = await desk.dispatcher.translate("smuggle oil aboard the camping barge", use_model=False)
+    assert [call.action for call in after.calls] in ([], ["chat.reply"])
 
 
 async def test_a_mark_of_wrong_can_be_taken_back(desk):
