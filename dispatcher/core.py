@@ -54,7 +54,7 @@ class Dispatcher:
         self._syncing = asyncio.Lock()
         self.events = Events()
         self.secrets = Keyring(profile)
-        self.agents = roster.Roster(database, self._state_changed)
+        self.agents = roster.Roster(database, self._state_changed, self.sync)
         self.specs: dict[str, ActionSpec] = {}
         self.transcript = transcript.Transcript(database)
         self.sessions = sessions.Sessions(database, clock, self._sessions_changed)
@@ -96,6 +96,7 @@ class Dispatcher:
 
     async def _start(self, agents: Sequence[Agent], resident: bool) -> None:
         await self.agents.load(agents)
+        self._closing.push_async_callback(self.agents.close)
         self.specs |= {name: handler.spec for name, handler in self.agents.handlers.items()}
         await asyncio.to_thread(self.commands.load)
         self.session = await self.sessions.ensure()
@@ -106,6 +107,8 @@ class Dispatcher:
             self.database, self.models, self.specs, self.agents.phrases, self._state_changed
         )
         self._closing.push_async_callback(self.learner.close)
+        # Between these two: the built-in judge must not depend on a family, nor the store load twice.
+        await self._gather_families(await self.database.read(roster.revisions))
         await self.learner.start(self.session.settings)
         await self.modes.refresh()
         await self.skills.refresh()
@@ -133,6 +136,10 @@ class Dispatcher:
         self.agents.detach(name)
         await self._actions_changed()
 
+    async def _gather_families(self, revisions: dict[str, int]) -> None:
+        if await self.agents.gather_families(revisions):
+            await self._actions_changed()
+
     async def _actions_changed(self) -> None:
         for action in self.specs.keys() - self.agents.handlers.keys():
             del self.specs[action]
@@ -147,6 +154,7 @@ class Dispatcher:
                 lambda db: (sessions.current(db), roster.revisions(db), ADDRESS.get(db))
             )
             self.agents.notice_writes(revisions)
+            await self._gather_families(revisions)
             before, self.session = self.session, session or await self.sessions.ensure()
             if before.settings != self.session.settings:
                 self.agents.settings = self.session.settings

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +21,7 @@ from dispatcher.storage.database import Database
 from dispatcher.storage.tables import agent_state
 
 T = TypeVar("T")
+Sync = Callable[[], Awaitable[None]]
 log = logging.getLogger("rote.agents")
 
 
@@ -37,9 +38,9 @@ class AgentState:
 
 
 def mark_written(db: Connection, agent: str) -> None:
-    db.execute(
-        update(agent_state).where(agent_state.c.name == agent).values(revision=agent_state.c.revision + 1)
-    )
+    """A sub-agent's write counts as its parent's too, for it may have no tables but its parent's."""
+    written = agent_state.c.name.in_([agent, agent.rpartition(".")[0]])
+    db.execute(update(agent_state).where(written).values(revision=agent_state.c.revision + 1))
 
 
 def revisions(db: Connection) -> dict[str, int]:
@@ -49,8 +50,8 @@ def revisions(db: Connection) -> dict[str, int]:
 class AgentStore:
     """The SDK's `Store`, for one agent."""
 
-    def __init__(self, database: Database, agent: str) -> None:
-        self._database, self._agent = database, agent
+    def __init__(self, database: Database, agent: str, after_write: Sync | None = None) -> None:
+        self._database, self.agent, self._after_write = database, agent, after_write
         self._waiters: list[asyncio.Event] = []
         self._writes = 0
         self._seen = 0
@@ -60,11 +61,13 @@ class AgentStore:
 
     async def write(self, work: Callable[[Connection], T]) -> T:
         def marked(db: Connection) -> T:
-            mark_written(db, self._agent)
+            mark_written(db, self.agent)
             return work(db)
 
         result = await self._database.write(marked)
         self.wake()
+        if self._after_write:
+            await self._after_write()
         return result
 
     async def changed(self, within: float | None = None) -> bool:
@@ -87,8 +90,8 @@ class AgentStore:
 
 
 class Roster:
-    def __init__(self, database: Database, on_change: Callable[[], None]) -> None:
-        self._database, self._on_change = database, on_change
+    def __init__(self, database: Database, on_change: Callable[[], None], sync: Sync) -> None:
+        self._database, self._on_change, self._sync = database, on_change, sync
         self.loaded: dict[str, Agent] = {}
         self.errors: dict[str, str] = {}
         self.needs: dict[str, str] = {}
@@ -101,6 +104,9 @@ class Roster:
         self._revisions: dict[str, int] = {}
         self._names: dict[str, dict[str, frozenset[str]]] = {}
         self._working: Counter[str] = Counter()
+        self._members: dict[str, list[str]] = {}
+        self._gathered_at: dict[str, int | None] = {}
+        """By the head of a family: the revision of its data that its members were made from."""
 
     async def load(self, extra: Sequence[Agent] = ()) -> None:
         """One agent's failure is recorded in `errors`, and stops no other."""
@@ -120,7 +126,37 @@ class Roster:
             else:
                 self.loaded[agent.name], self.phrases[agent.name] = agent, phrases
                 self.handlers |= agent.handlers
-                self.stores[agent.name] = AgentStore(self._database, agent.name)
+                after_write = self._sync if agent.families else None
+                self.stores[agent.name] = AgentStore(self._database, agent.name, after_write)
+
+    async def gather_families(self, latest: dict[str, int]) -> bool:
+        """Remake each family whose head's data has changed. True if any member came, went or was remade."""
+        changed = False
+        for head in [agent for agent in self.loaded.values() if agent.families]:
+            if self._gathered_at.get(head.name, -1) == latest.get(head.name):
+                continue
+            try:
+                members = await self._database.read(partial(self._family_of, head))
+            except Exception as error:
+                self.report(head.name, error)
+                members = []
+            former = self._members.get(head.name, [])
+            for name in former:
+                self.detach(name)
+            for member in members:
+                self.attach(member, "")
+                self.stores[member.name] = self.stores[head.name]
+            self._members[head.name] = [member.name for member in members]
+            self._gathered_at[head.name] = latest.get(head.name)
+            changed |= bool(former or members)
+        return changed
+
+    async def close(self) -> None:
+        """One agent's failure to close keeps no other open."""
+        closing = [close() for agent in self.loaded.values() for close in agent.closers]
+        for outcome in await asyncio.gather(*closing, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                log.warning("An agent failed to close: %r", outcome)
 
     def attach(self, agent: Agent, error: str) -> None:
         """Add an agent that was made at run time and has no tables, in place of its namesake."""
@@ -198,7 +234,7 @@ class Roster:
     def notice_writes(self, latest: dict[str, int]) -> None:
         """Wake the agents whose data has changed, here or in another process."""
         for name, store in self.stores.items():
-            if self._revisions.get(name) != latest.get(name):
+            if self._revisions.get(store.agent) != latest.get(store.agent):
                 self._names.pop(name, None)
                 store.wake()
         self._revisions = latest
@@ -228,6 +264,13 @@ class Roster:
         finally:
             self._working.subtract(names)
             self._on_change()
+
+    def _family_of(self, head: Agent, db: Connection) -> list[Agent]:
+        members = [member for family in head.families for member in family(db)]
+        for member in members:
+            if member.name.rpartition(".")[0] != head.name or member.name in self.phrases:
+                raise ValueError(f"{member.name} is not a free name for a sub-agent of {head.name}.")
+        return members
 
     async def _read_names(self, agent: Agent) -> dict[str, frozenset[str]]:
         try:

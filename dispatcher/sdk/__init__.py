@@ -7,6 +7,7 @@ from dispatcher.sdk.context import Context
 from dispatcher.sdk.declarations import parse_declaration
 from dispatcher.sdk.files import export, read_rows, read_text, write_file
 from dispatcher.sdk.host import AudioOrder, Form, FormField, Host, Playback
+from dispatcher.sdk.json_schema import action_from_schema, arguments_of
 from dispatcher.sdk.modes import Flow, Mode, Prompt, Slot, Step
 from dispatcher.sdk.moving import shift_of
 from dispatcher.sdk.results import (
@@ -83,6 +84,8 @@ __all__ = [
     "UndoLast",
     "Untrusted",
     "When",
+    "action_from_schema",
+    "arguments_of",
     "counted",
     "describe_day",
     "describe_duration",

@@ -25,6 +25,8 @@ Local = TypeVar("Local", bound=Callable[[Any, Context, Connection], Outcome])
 Outside = TypeVar("Outside", bound=Callable[[Any, Context], Awaitable[Plan | Directive]])
 NameSource = Callable[[Connection], Iterable[str]]
 Service = Callable[[Context], Awaitable[None]]
+Family = Callable[[Connection], Sequence["Agent"]]
+Closer = Callable[[], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Agent:
     name_sources: dict[str, NameSource] = field(default_factory=dict, init=False)
     functions: dict[str, Function] = field(default_factory=dict, init=False)
     services: list[Service] = field(default_factory=list, init=False)
+    families: list[Family] = field(default_factory=list, init=False)
+    closers: list[Closer] = field(default_factory=list, init=False)
     triggers: list[tuple[re.Pattern[str], Call]] = field(default_factory=list, init=False)
     follow_ups: list[tuple[str, re.Pattern[str], Call]] = field(default_factory=list, init=False)
 
@@ -94,6 +98,20 @@ class Agent:
         """Register background work. It runs in the window's process alone, for as long as that lives."""
         self.services.append(run)
         return run
+
+    def family(self, members: Family) -> Family:
+        """Register `members(db)`, which makes sub-agents, named `NAME.x`, from this agent's tables.
+
+        Every process calls it, off the event loop, at the start and whenever this agent's data changes.
+        The members have actions and phrases. They have no tables, and share this agent's store.
+        """
+        self.families.append(members)
+        return members
+
+    def on_close(self, close: Closer) -> Closer:
+        """Register `async close()`, awaited as Rote closes, once its turns and services have stopped."""
+        self.closers.append(close)
+        return close
 
     def function(self, run: Function) -> Function:
         """Register `async function(ctx)` under its own name, for templates and steps to call."""
