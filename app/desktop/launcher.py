@@ -12,6 +12,7 @@ from app.link import profile_option
 from dispatcher.profile import Profile
 
 APP_ID = "org.rote.Rote"
+ICON = Path(resources.__file__).parent / "icons" / "rote.svg"
 _RUN_KEY = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
 
@@ -19,7 +20,7 @@ def program() -> list[str]:
     """With whole paths, as the desktop's PATH is not the shell's."""
     python = Path(sys.executable)
     if getattr(sys, "frozen", False):
-        return [str(python)]
+        return [str(python.with_name("rotew.exe") if sys.platform == "win32" else python)]
     if (script := python.with_name("rote")).is_file():
         return [str(script)]
     windowless = python.with_name("pythonw.exe")
@@ -39,7 +40,7 @@ def command_line(profile: Profile, verb: str) -> str:
     return (subprocess.list2cmdline if sys.platform == "win32" else shlex.join)(command(profile, verb))
 
 
-def desktop_entry(words: list[str]) -> str:
+def desktop_entry(words: list[str], icon: Path | str = ICON) -> str:
     def escaped(text: str) -> str:
         return text.replace("\\", "\\\\").replace("\n", "\\n")
 
@@ -47,18 +48,26 @@ def desktop_entry(words: list[str]) -> str:
         inner = re.sub(r'["`$\\]', r"\\\g<0>", word).replace("%", "%%")
         return word if re.fullmatch(r"[\w./-]+", word) else f'"{inner}"'
 
-    picture = Path(resources.__file__).parent / "icons" / "rote.svg"
-    fields = {"Type": "Application", "Name": "Rote", "Exec": " ".join(map(quoted, words)), "Icon": picture}
+    fields = {
+        "Type": "Application",
+        "Name": "Rote",
+        "Comment": "An assistant that learns your requests by heart",
+        "Categories": "Utility;",
+        "Exec": " ".join(map(quoted, words)),
+        "Icon": icon,
+        "StartupWMClass": "Rote",
+    }
     return "[Desktop Entry]\n" + "".join(f"{key}={escaped(str(value))}\n" for key, value in fields.items())
 
 
-def install_menu_entry() -> None:
-    """The Wayland portal gives shortcuts only to a program that has one."""
+def install_menu_entry() -> Path:
+    """The Wayland portal gives shortcuts only to a program that has one. A system's own is left to serve."""
     entry = Path("applications", f"{APP_ID}.desktop")
-    if not any(
-        (folder / entry).exists() for folder in map(Path, site_data_dir(multipath=True).split(os.pathsep))
-    ):
-        _write(user_data_path() / entry, desktop_entry(program()).encode())
+    for folder in map(Path, site_data_dir(multipath=True).split(os.pathsep)):
+        if (folder / entry).exists():
+            return folder / entry
+    _write(user_data_path() / entry, desktop_entry(program()).encode())
+    return user_data_path() / entry
 
 
 def starts_at_login(profile: Profile) -> bool:

@@ -1,0 +1,89 @@
+# PyInstaller's recipe for every system: run it with packaging/bundle.
+# The branches for Windows and macOS have not been run yet.
+
+import re
+import shutil
+import sys
+import sysconfig
+from importlib.metadata import version
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QImageReader
+
+from app.desktop.launcher import APP_ID, ICON, desktop_entry
+
+ROOT = Path(SPECPATH).parent
+# Qt's virtual keyboard is under the GPL. Rote shows no PDF, and the GTK theme would bring all of GTK.
+UNWANTED = re.compile(r"virtualkeyboard|qt6?pdf|qpdf|qgtk3", re.IGNORECASE)
+
+own_files = [
+    path.relative_to(ROOT)
+    for package in ("app", "dispatcher", "agents", "resources")
+    for path in (ROOT / package).rglob("*")
+    if path.is_file() and "__pycache__" not in path.parts
+]
+# Agents, commands and children are imported by name, so every module is named here.
+own_modules = [
+    ".".join(path.with_suffix("").parts).removesuffix(".__init__")
+    for path in own_files
+    if path.suffix == ".py" and "migrations" not in path.parts
+]
+
+
+def icon(suffix, pixels):
+    reader = QImageReader(str(ICON))
+    reader.setScaledSize(QSize(pixels, pixels))
+    file = str(Path(workpath, f"rote.{suffix}"))
+    if not reader.read().save(file):
+        raise SystemExit(f"Qt could not write {file}.")
+    return file
+
+
+analysis = Analysis(
+    ["frozen.py"],
+    pathex=[str(ROOT)],
+    binaries=[(shutil.which("monty", path=sysconfig.get_path("scripts")), "programs")],
+    datas=[
+        # With the sources: Alembic runs the migrations from theirs, and a judge is named for its code.
+        *((str(ROOT / path), str(path.parent)) for path in own_files),
+        # The agents' entry points, and every library's version and licence.
+        *copy_metadata("rote-assistant", recursive=True),
+        *collect_data_files("trafilatura"),
+        *collect_data_files("justext"),
+    ],
+    # These libraries import their parts by name too.
+    hiddenimports=[*own_modules, "pg8000", *collect_submodules("openai.resources.chat")],
+    excludes=["readline", "tkinter", "setuptools"],
+)
+analysis.binaries = [entry for entry in analysis.binaries if not UNWANTED.search(entry[0])]
+analysis.datas = [entry for entry in analysis.datas if not UNWANTED.search(entry[0])]
+modules = PYZ(analysis.pure)
+
+
+def program(name, **options):
+    return EXE(modules, analysis.scripts, exclude_binaries=True, name=name, upx=False, **options)
+
+
+if sys.platform == "win32":
+    picture = icon("ico", 256)
+    programs = [program("rote", icon=picture), program("rotew", icon=picture, console=False)]
+else:
+    programs = [program("rote", console=sys.platform != "darwin")]
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="rote", upx=False)
+
+built = Path(DISTPATH, "rote")
+shutil.copy(ROOT / "LICENSE", built)
+if sys.platform == "linux":
+    (built / f"{APP_ID}.desktop").write_text(desktop_entry(["rote"], icon=APP_ID))
+    shutil.copy(ICON, built / f"{APP_ID}.svg")
+elif sys.platform == "darwin":
+    BUNDLE(
+        folder,
+        name="Rote.app",
+        icon=icon("icns", 512),
+        bundle_identifier=APP_ID,
+        version=version("rote-assistant"),
+        info_plist={"NSCameraUsageDescription": "Rote takes a photo when you ask for one."},
+    )
