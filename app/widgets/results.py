@@ -1,4 +1,4 @@
-"""Draws a result as what it is: text, a check list, an agenda, mail, music or running timers."""
+"""Draws a result as what it is: text, a check list, an agenda, mail, music, timers, a table or pictures."""
 
 import math
 from collections.abc import Callable
@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QLabel, QWidget
 
 from app.widgets.controls import Flow, PushButton, column, discard, frame, restyle, row
 from app.widgets.markdown import MarkdownView
+from app.widgets.pictures import PicturesView
+from app.widgets.table import TableView
 from app.widgets.text import Line, paragraph, shorten, tooltip
 from dispatcher.sdk import Button, Call, Result, Row, describe_time
 
@@ -24,6 +26,10 @@ class Hooks:
     press: Callable[[Button], object]
     tick: Callable[[Call], object]
     now: Callable[[], datetime]
+
+    def open(self, item: Row) -> None:
+        # The label is recorded as the user's words, which a row's title is not.
+        self.press(Button(label="Open", call=item.call))
 
 
 class Countdown(QLabel):
@@ -113,8 +119,7 @@ class RowView(QFrame):
         return box
 
     def _open(self) -> None:
-        # The label is recorded as the user's words, which a row's title is not.
-        self._hooks.press(Button(label="Open", call=self._item.call))
+        self._hooks.open(self._item)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._opens and event.button() == Qt.MouseButton.LeftButton:
@@ -177,7 +182,11 @@ def result_view(result: Result, hooks: Hooks, role: str = "", rows: int = 0) -> 
     layout = column(spacing=8)
     if result.text:
         layout.addWidget(MarkdownView(result.text) if result.markdown else paragraph(result.text, role))
-    if result.rows:
+    if result.rows and result.view == "table":
+        layout.addWidget(frame(column(TableView(result, hooks.open), margins=(6, 4, 6, 6)), "card"))
+    elif result.rows and result.view == "pictures":
+        layout.addWidget(PicturesView(result.rows, hooks.open))
+    elif result.rows:
         layout.addWidget(RowsView(result, hooks, rows))
     if result.buttons:
         layout.addLayout(Flow(*(_button(button, hooks) for button in result.buttons)))

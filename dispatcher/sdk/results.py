@@ -1,8 +1,10 @@
 """What a handler gives back. Text here is shown to the user and reaches no model, but for `Result.brief`."""
 
+import unicodedata
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
@@ -11,6 +13,8 @@ from dispatcher.sdk.actions import Call, Effect
 from dispatcher.sdk.untrusted import Untrusted, shown
 
 Shown = Annotated[str, BeforeValidator(shown)]
+
+_WIDEST_PADDING = 40
 
 
 class Frozen(BaseModel):
@@ -52,7 +56,7 @@ class Button(Frozen):
 
 
 class Row(Frozen):
-    title: Shown
+    title: Shown = ""
     detail: Shown = ""
     lead: Shown = ""
     """The short first column: a time, a sender, a track number."""
@@ -65,12 +69,18 @@ class Row(Frozen):
     """Drawn as a running countdown."""
     call: Call | None = None
     """What ticking or clicking the row runs."""
+    cells: Sequence[Shown] = ()
+    """In a table: one for each of the result's columns."""
+    picture: Path | None = None
+    """Among pictures: the absolute path of an image on this computer."""
 
 
 class Result(Frozen):
     text: Shown = ""
     markdown: bool = False
-    view: Literal["rows", "checklist", "agenda", "mail", "playing", "timers"] = "rows"
+    view: Literal["rows", "checklist", "agenda", "mail", "playing", "timers", "table", "pictures"] = "rows"
+    columns: Sequence[Shown] = ()
+    """The headings of a table."""
     rows: Sequence[Row] = ()
     buttons: Sequence[Button] = ()
     things: Sequence[Thing] = ()
@@ -82,14 +92,41 @@ class Result(Frozen):
     """Keeps the request, too, out of the model's history."""
 
     def plain(self) -> str:
-        lines, group = [self.text], ""
+        lines = [self.text, *(self._table() if self.view == "table" else self._listed())]
+        lines += [f"{button.label}: {button.link}" for button in self.buttons if button.link]
+        return "\n".join(filter(None, lines))
+
+    def grid(self) -> list[list[str]]:
+        """A table's headings and then its rows, all of one length."""
+        grid = [self.columns, *(row.cells for row in self.rows)]
+        width = max(map(len, grid))
+        return [[*cells, *[""] * (width - len(cells))] for cells in grid]
+
+    def _table(self) -> list[str]:
+        grid = [[" ".join(cell.split()) for cell in cells] for cells in self.grid()] if self.rows else []
+        widths = [min(max(map(_width, cells)), _WIDEST_PADDING) for cells in zip(*grid, strict=True)]
+        return ["".join(map(_padded, cells, widths)).rstrip() for cells in grid]
+
+    def _listed(self) -> list[str]:
+        lines, group = [], ""
         for row in self.rows:
             if row.group != group:
                 lines.append(group := row.group)
             box = {None: "", False: "[ ]", True: "[x]"}[row.checked]
-            lines.append("  " + "  ".join(filter(None, (box, row.lead, row.title, row.detail))))
-        lines += [f"{button.label}: {button.link}" for button in self.buttons if button.link]
-        return "\n".join(filter(None, lines))
+            parts = (box, row.lead, row.title, row.detail, str(row.picture or ""))
+            lines.append("  " + "  ".join(filter(None, parts)))
+        return lines
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns."""
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+
+
+def _padded(cell: str, width: int) -> str:
+    return f"  {cell}{' ' * (width - _width(cell))}"
 
 
 Answer = Result | str | Untrusted
