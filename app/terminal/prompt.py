@@ -42,7 +42,8 @@ class Prompt:
 
     async def read(self) -> str | None:
         """The next input; None when the user leaves."""
-        emojis = "".join(state.emoji for state in self._dispatcher.agents.states() if state.translates)
+        states = self._dispatcher.agents.states()
+        emojis = "".join(state.emoji for state in states if state.translates and "." not in state.name)
         try:
             text = await self._session.prompt_async(f"[{emojis}]> ", completer=_Lines(self._dispatcher))
         except KeyboardInterrupt:

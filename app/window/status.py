@@ -18,7 +18,7 @@ from dispatcher.settings import SessionSettings
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
 
-_EMOJI_SIZE = 20
+_EMOJI_SIZE, _BUTTON_WIDTH = 20, 28
 _OPACITY = (0.25, 0.55, 1.0)
 """With none, one or both of translation and actions on."""
 _STALLED_MS = 15_000
@@ -47,40 +47,64 @@ def _emoji_icon(emoji: str, opacity: float) -> QIcon:
 
 
 class AgentButton(QToolButton):
+    """An agent's emoji. Its sub-agents are in its menu."""
+
     def __init__(self, dispatcher: "Dispatcher", name: str) -> None:
         super().__init__()
-        self._dispatcher, self._name = dispatcher, name
-        self._state: AgentState | None = None
+        self._dispatcher = dispatcher
+        self._family: list[AgentState] = []
         self.setIconSize(QSize(_EMOJI_SIZE, _EMOJI_SIZE))
         self.setMinimumWidth(_EMOJI_SIZE)  # In a narrow window they close ranks.
+        self.setMaximumWidth(_BUTTON_WIDTH)
         self.setAccessibleName(f"{name} agent")
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        menu = QMenu(self)
-        menu.addAction(literal(name)).setEnabled(False)
-        self._translates = menu.addAction("Translate requests")
-        self._acts = menu.addAction("Run actions")
-        for action, setting in ((self._translates, "translates"), (self._acts, "acts")):
-            action.setCheckable(True)
-            action.triggered.connect(lambda on, setting=setting: self._switch(setting, on))
-        self.setMenu(menu)
+        self._menu = QMenu(self)
+        self._menu.aboutToShow.connect(self._fill_menu)
+        self.setMenu(self._menu)
 
-    def draw(self, state: AgentState) -> None:
-        if state == self._state:
+    def draw(self, family: list[AgentState]) -> None:
+        if family == self._family:
             return
-        self._state = state
-        self.setIcon(
-            _emoji_icon(state.emoji, 1.0 if state.error else _OPACITY[state.translates + state.acts])
-        )
-        restyle(self, "working" if state.working else "broken" if state.error else "")
-        lines = (f"{state.name}: {describe(state)}", state.description, state.error, state.needs)
+        self._family, state = family, family[0]
+        errors = [member.error for member in family if member.error]
+        self.setIcon(_emoji_icon(state.emoji, 1.0 if errors else _OPACITY[state.translates + state.acts]))
+        restyle(self, "working" if any(member.working for member in family) else "broken" if errors else "")
+        members = (f"{member.emoji} {member.name}: {describe(member)}" for member in family[1:])
+        needs = dict.fromkeys(member.needs for member in family)
+        lines = (f"{state.name}: {describe(state)}", state.description, *members, *errors, *needs)
         self.setToolTip(tooltip("\n".join(filter(None, lines))))
-        self.setAccessibleDescription(state.error or describe(state))
-        self._translates.setChecked(state.translates)
-        self._acts.setChecked(state.acts)
+        self.setAccessibleDescription(" ".join(errors) or describe(state))
 
-    def _switch(self, setting: str, on: bool) -> None:
-        self._state = None  # The menu has ticked itself, whether or not the change takes effect.
-        spawn(self._dispatcher.switch(self._name, **{setting: on}))
+    def _fill_menu(self) -> None:
+        for submenu in self._menu.findChildren(QMenu):
+            submenu.deleteLater()
+        self._menu.clear()
+        state, *members = self._family
+        self._menu.addAction(literal(state.name)).setEnabled(False)
+        self._add_switches(self._menu, state)
+        self._menu.addSeparator()
+        for member in members:
+            self._add_switches(self._menu.addMenu(literal(f"{member.emoji} {member.name}")), member)
+
+    def _add_switches(self, menu: QMenu, state: AgentState) -> None:
+        for text, setting in (("Translate requests", "translates"), ("Run actions", "acts")):
+            action = menu.addAction(text)
+            action.setCheckable(True)
+            action.setChecked(getattr(state, setting))
+            action.setEnabled(not state.needs)
+            action.triggered.connect(
+                lambda on, setting=setting: spawn(self._dispatcher.switch(state.name, **{setting: on}))
+            )
+
+
+def _families(states: list[AgentState]) -> dict[str, list[AgentState]]:
+    """By the agent at the head of each, which comes first."""
+    names = {state.name for state in states}
+    families: dict[str, list[AgentState]] = {}
+    for state in sorted(states, key=lambda state: state.name):
+        head = state.name.partition(".")[0]
+        families.setdefault(head if head in names else state.name, []).append(state)
+    return families
 
 
 class StatusStrip(QWidget):
@@ -142,14 +166,14 @@ class StatusStrip(QWidget):
         self._draw()
 
     def _draw(self) -> None:
-        states = {state.name: state for state in self._dispatcher.agents.states()}
-        for gone in self._agents.keys() - states.keys():
+        families = _families(self._dispatcher.agents.states())
+        for gone in self._agents.keys() - families.keys():
             discard(self._agents.pop(gone))
-        for agent, state in states.items():
+        for agent, family in families.items():
             if agent not in self._agents:
                 self._agents[agent] = AgentButton(self._dispatcher, agent)
                 self._emojis.addWidget(self._agents[agent])
-            self._agents[agent].draw(state)
+            self._agents[agent].draw(family)
         settings, name = self._dispatcher.session.settings, self._dispatcher.models.label
         model = "Model off" if not settings.bot else name if self._ready else "No model yet"
         self._model.setText(literal(shorten(model, 36)))
@@ -163,7 +187,7 @@ class StatusStrip(QWidget):
 
     def _fit(self) -> None:
         """In a narrow window the model's name gives way, then the learning switch."""
-        room = self.width() - 20 - sum(button.sizeHint().width() for button in self._agents.values())
+        room = self.width() - 20 - _BUTTON_WIDTH * len(self._agents)
         room -= 200 if self._work else 0
         for button in (self._learning, self._model):
             room -= button.sizeHint().width()

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from app.window.entries import EntryList
+from dispatcher.sdk import Agent
 from app.window.main_window import MainWindow
 from tests.support.qt import click, dialog, named, reads, text_of, until, visible
 from tests.support.window import press, type_text
@@ -77,11 +78,25 @@ async def test_an_empty_sessions_suggestions_need_no_model(desk, model_server):
     await reads(desk.transcript, offered[0])
 
 
+def entry(menu, text):
+    menu.aboutToShow.emit()
+    return next(action for action in menu.actions() if action.text() == text)
+
+
 async def test_an_emojis_menu_switches_its_agent(desk):
     emoji = named(desk.window.statusBar(), "email agent")
-    next(action for action in emoji.menu().actions() if action.text() == "Run actions").trigger()
+    entry(emoji.menu(), "Run actions").trigger()
     await until(lambda: "email: actions off" in emoji.toolTip())
     assert (desk.dispatcher.agents.translates("email"), desk.dispatcher.agents.acts("email")) == (True, False)
+
+
+async def test_a_sub_agent_is_in_its_parents_menu(desk):
+    await desk.dispatcher.attach(Agent("email.labels", "🏷️", ""), "It has no labels.")
+    emoji = named(desk.window.statusBar(), "email agent")
+    entry(entry(emoji.menu(), "🏷️ email.labels").menu(), "Translate requests").trigger()
+    await until(lambda: "email.labels: translation off" in emoji.toolTip())
+    assert desk.dispatcher.agents.translates("email")
+    assert "It has no labels." in emoji.toolTip()
 
 
 async def test_the_status_bar_shows_learning_the_model_and_progress(desk):
