@@ -1,5 +1,6 @@
-"""VS Code."""
+"""VS Code, driven through the extension in packaging/vscode."""
 
-from dispatcher.sdk import Agent
+from agents.code import editing, install
+from agents.code.agent import agent
 
-agent = Agent("code", "⚛️", "VS Code")
+__all__ = ["agent", "editing", "install"]
