@@ -1,5 +1,6 @@
-"""Tools from MCP servers."""
+"""Tools from MCP servers. Each server with an approved tool is a sub-agent."""
 
-from dispatcher.sdk import Agent
+from agents.mcp import commands, family
+from agents.mcp.store import agent
 
-agent = Agent("mcp", "🔌", "Tools from MCP servers")
+__all__ = ["agent", "commands", "family"]

@@ -90,7 +90,8 @@ def _field_name(key: str, taken: Container[str]) -> str:
 
 
 def _note(text: str) -> str:
-    return one_line(text)[:MAX_DESCRIPTION]
+    """Without the characters that a model reads and a person can't see."""
+    return "".join(filter(str.isprintable, one_line(text)[:MAX_DESCRIPTION]))
 
 
 def _field(key: str, schema: Schema, required: bool) -> tuple[Any, Any]:

@@ -1,0 +1,56 @@
+"""A server's secrets: in the keyring, and out of whatever the server says back."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from urllib.parse import parse_qsl
+
+from agents.mcp.launch import Launch
+from dispatcher.sdk import Context, Problem
+
+_SECRET_NAME = re.compile("key|token|secret|pass|auth|credential|cookie|^argument ", re.IGNORECASE)
+_SECRET_LOOK = re.compile(r"(?![/~])(?=.*\d)\S{12,}")
+_SHORTEST = 6
+
+
+@dataclass(frozen=True, repr=False)
+class Access:
+    """All that it takes to reach a server."""
+
+    name: str
+    launch: Launch
+    secrets: Mapping[str, str]
+
+    def scrubbed(self, text: str) -> str:
+        """Without the values that look secret. A time zone or a folder in `env` is left to be read."""
+        named = [*self.secrets.items(), *parse_qsl(self.secrets.get("url query", ""))]
+        whole = [value for name, value in named if _SECRET_NAME.search(name) or _SECRET_LOOK.fullmatch(value)]
+        tokens = [value.removeprefix("Bearer ").removeprefix("Basic ") for value in whole]
+        for token in sorted((token for token in tokens if len(token) >= _SHORTEST), key=len, reverse=True):
+            text = text.replace(json.dumps(token, ensure_ascii=False)[1:-1], "…").replace(token, "…")
+        return text
+
+
+def _key(server: str, name: str) -> str:
+    return f"mcp/{server}/{name}"
+
+
+async def access_to(ctx: Context, server: str, launch: Launch) -> Access:
+    secrets = {}
+    for name in launch.secret_names:
+        if (secret := await ctx.secrets.get(_key(server, name))) is None:
+            raise Problem(f"The keyring has no {name} for {server}. Give the server again, with @mcp add.")
+        secrets[name] = secret
+    return Access(server, launch, secrets)
+
+
+async def keep(ctx: Context, server: str, secrets: Mapping[str, str]) -> list[str]:
+    """Returns any advice to show."""
+    advice = {name: await ctx.secrets.set(_key(server, name), secret) for name, secret in secrets.items()}
+    return [f"{name}: {text}" for name, text in advice.items() if text]
+
+
+async def forget(ctx: Context, server: str, launch: Launch) -> None:
+    for name in launch.secret_names:
+        await ctx.secrets.delete(_key(server, name))
