@@ -6,8 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
+from sqlalchemy import Connection
+
 from agents.mcp.launch import Launch
-from dispatcher.sdk import Context, Problem
+from agents.mcp.store import agent, all_servers
+from dispatcher.sdk import Context, Problem, SignIn
 
 _SECRET_NAME = re.compile("key|token|secret|pass|auth|credential|cookie|^argument ", re.IGNORECASE)
 _SECRET_LOOK = re.compile(r"(?![/~])(?=.*\d)\S{12,}")
@@ -34,6 +37,15 @@ class Access:
 
 def _key(server: str, name: str) -> str:
     return f"mcp/{server}/{name}"
+
+
+@agent.sign_ins
+def sign_ins(db: Connection) -> list[SignIn]:
+    return [
+        SignIn(f"the {name} of the MCP server {server.name}", _key(server.name, name), "@mcp add")
+        for server in all_servers(db)
+        for name in server.launch.secret_names
+    ]
 
 
 async def access_to(ctx: Context, server: str, launch: Launch) -> Access:

@@ -184,11 +184,11 @@ async def _http(launch: Launch, watch: Watch) -> AsyncIterator[Any]:
         )
 
     if launch.sse:
-        async with sse_client(launch.url, httpx_client_factory=client) as streams:
+        async with sse_client(launch.url, httpx_client_factory=client, max_sse_event_size=None) as streams:
             yield streams
     else:
         async with (
             client() as http,
-            streamable_http_client(launch.url, http_client=http, max_sse_event_size=MAX_BYTES) as streams,
+            streamable_http_client(launch.url, http_client=http, max_sse_event_size=None) as streams,
         ):
             yield streams

@@ -1,5 +1,6 @@
 """All that an agent imports."""
 
+from dispatcher.sdk.accounts import SignIn
 from dispatcher.sdk.actions import Action, Ask, Call, Effect, Hidden, Known, Prose
 from dispatcher.sdk.agent import Agent
 from dispatcher.sdk.commands import Rest
@@ -8,6 +9,7 @@ from dispatcher.sdk.declarations import parse_declaration
 from dispatcher.sdk.files import export, read_rows, read_text, write_file
 from dispatcher.sdk.host import AudioOrder, Form, FormField, Host, Playback
 from dispatcher.sdk.json_schema import action_from_schema, arguments_of
+from dispatcher.sdk.mixer import step_volume, system_volume
 from dispatcher.sdk.modes import Flow, Mode, Prompt, Slot, Step
 from dispatcher.sdk.moving import shift_of
 from dispatcher.sdk.results import (
@@ -78,6 +80,7 @@ __all__ = [
     "Row",
     "RunCommand",
     "Setting",
+    "SignIn",
     "Slot",
     "Step",
     "Thing",
@@ -105,5 +108,7 @@ __all__ = [
     "read_text",
     "shift_of",
     "split_items",
+    "step_volume",
+    "system_volume",
     "write_file",
 ]

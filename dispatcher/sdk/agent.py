@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sqlalchemy import Column, Connection, Integer, MetaData, Table
 from sqlalchemy.schema import SchemaItem
 
+from dispatcher.sdk.accounts import SignInSource
 from dispatcher.sdk.actions import Action, Call, Effect
 from dispatcher.sdk.commands import Commands
 from dispatcher.sdk.context import Context
@@ -64,6 +65,7 @@ class Agent:
     name_sources: dict[str, NameSource] = field(default_factory=dict, init=False)
     functions: dict[str, Function] = field(default_factory=dict, init=False)
     services: list[Service] = field(default_factory=list, init=False)
+    sign_in_sources: list[SignInSource] = field(default_factory=list, init=False)
     families: list[Family] = field(default_factory=list, init=False)
     closers: list[Closer] = field(default_factory=list, init=False)
     triggers: list[tuple[re.Pattern[str], Call]] = field(default_factory=list, init=False)
@@ -93,6 +95,11 @@ class Agent:
     def names(self, kind: str) -> Callable[[NameSource], NameSource]:
         """Register the source of the user's names of one kind. They are matched locally, never prompted."""
         return lambda source: self.name_sources.setdefault(kind, source)
+
+    def sign_ins(self, source: SignInSource) -> SignInSource:
+        """Register `source(db)`, which lists the secrets in use, for `rote doctor` and `rote backup`."""
+        self.sign_in_sources.append(source)
+        return source
 
     def service(self, run: Service) -> Service:
         """Register background work. It runs in the window's process alone, for as long as that lives."""
