@@ -2,8 +2,20 @@
 
 import asyncio
 import os
+import sys
+import threading
 
-from PySide6.QtCore import QLoggingCategory, QObject, QTimer, QUrl, Signal
+from PySide6.QtCore import (
+    QLoggingCategory,
+    QMessageLogContext,
+    QObject,
+    QTimer,
+    QtMsgType,
+    QUrl,
+    Signal,
+    qFormatLogMessage,
+    qInstallMessageHandler,
+)
 from PySide6.QtMultimedia import QAudioOutput, QMediaDevices, QMediaPlayer, QtAudio
 
 from dispatcher.sdk import Problem
@@ -11,7 +23,16 @@ from dispatcher.sdk import Problem
 _LOADING_SECONDS = 10
 _STALLED_SECONDS = 4
 """When the sound server goes, Qt goes on "playing", and only the position stands still."""
+_DEAD_OUTPUT = "The sound output does not respond. If it was restarted, restart Rote too."
 _Status, _State = QMediaPlayer.MediaStatus, QMediaPlayer.PlaybackState
+_server_lost = threading.Event()
+
+
+def _overhear(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+    """Only its log tells that Qt has lost PulseAudio for good. Playing then is silent, or aborts."""
+    if "pa_context_connect() failed" in message:
+        _server_lost.set()
+    print(qFormatLogMessage(kind, context, message), file=sys.stderr)
 
 
 class Speaker(QObject):
@@ -23,6 +44,7 @@ class Speaker(QObject):
         super().__init__(parent)
         os.environ.setdefault("QT_FFMPEG_DECODING_HW_DEVICE_TYPES", ",")  # No probing of video decoders.
         QLoggingCategory.setFilterRules("qt.multimedia.*=false")  # It would print every file's tags.
+        qInstallMessageHandler(_overhear)
         self._devices = QMediaDevices(self)
         self._output = QAudioOutput(self)
         self._media = QMediaPlayer(self)
@@ -55,6 +77,8 @@ class Speaker(QObject):
     def _require_device(self) -> None:
         if QMediaDevices.defaultAudioOutput().isNull():
             raise Problem("There is no sound output. Are speakers or headphones connected?")
+        if _server_lost.is_set():
+            raise Problem(_DEAD_OUTPUT)
 
     async def play(self, path: str) -> bool:
         """False if the file holds no sound that can be played."""
@@ -86,9 +110,7 @@ class Speaker(QObject):
             await asyncio.wait_for(self._moved.wait(), _STALLED_SECONDS)
         except TimeoutError:
             self.pause()
-            raise Problem(
-                "The sound output does not respond. If it was restarted, restart Rote too."
-            ) from None
+            raise Problem(_DEAD_OUTPUT) from None
 
     def stop(self) -> None:
         self._watchdog.stop()
