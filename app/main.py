@@ -1,6 +1,7 @@
 """The `rote` command. It imports nothing heavy until it knows what is wanted."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -63,10 +64,26 @@ def build_parser() -> argparse.ArgumentParser:
     model = command("model", "download and prepare the embedded models")
     model.add_argument("verb", choices=["install"])
     model.add_argument("name", nargs="?", metavar="NAME", help="a GGUF file or a hub name")
+    command("doctor", "check the display, models, keyring, accounts, database and agents")
+    command("backup", "copy the profile into one file, without its secrets").add_argument(
+        "file", type=Path, nargs="?", default=Path(), metavar="FILE", help="a new file, or a folder for one"
+    )
+    command("restore", "put a backup in the profile's place, and keep the profile beside it").add_argument(
+        "file", type=Path, metavar="FILE"
+    )
+    if sys.platform == "linux":
+        command("menu", "add Rote to the desktop's menu")
     return parser
 
 
+def has_display() -> bool:
+    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    return sys.platform != "linux" or any(map(os.environ.get, displays))
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    # Loading makes many objects that stay, and collecting meanwhile doubles its time.
+    gc.set_threshold(50_000)
     # The judge's matrices are small, and BLAS threads stall on busy cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = build_parser().parse_args(argv)
@@ -74,9 +91,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command not in (None, "quick", "tray"):
         from app.terminal.run import run
 
-        return run(arguments)
-    displays = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
-    if sys.platform == "linux" and not any(map(os.environ.get, displays)):
+        status = run(arguments)
+        gc.freeze()  # Spares the exit a last collection.
+        return status
+    if not has_display():
         print(NO_DISPLAY, file=sys.stderr)
         return 1
     from app import gui

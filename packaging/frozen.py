@@ -25,7 +25,7 @@ def prepare_environment() -> None:
 
 prepare_environment()
 match sys.argv[1:]:
-    case ["-P", "-m", module] if module.startswith("dispatcher."):
+    case ["-P", "-m", module] if module.startswith(("app.", "dispatcher.")):
         runpy.run_module(module, run_name="__main__")
     case _:
         from app.main import main

@@ -15,8 +15,12 @@ from PySide6.QtGui import QImageReader
 from app.desktop.launcher import APP_ID, ICON, desktop_entry
 
 ROOT = Path(SPECPATH).parent
-# Qt's virtual keyboard is under the GPL. Rote shows no PDF, and the GTK theme would bring all of GTK.
-UNWANTED = re.compile(r"virtualkeyboard|qt6?pdf|qpdf|qgtk3", re.IGNORECASE)
+UNWANTED = re.compile(
+    r"virtualkeyboard"  # It is under the GPL.
+    r"|qt6?pdf|qpdf|qgtk3|^lib(gtk|gdk|atk|atspi|pango|cairo|epoxy)"  # Plugins that Rote has no use for.
+    r"|^lib(stdc\+\+|gcc_s|gbm)\.so",  # A newer system's graphics drivers need its own.
+    re.IGNORECASE,
+)
 
 own_files = [
     path.relative_to(ROOT)
@@ -51,7 +55,6 @@ analysis = Analysis(
         # The agents' entry points, and every library's version and licence.
         *copy_metadata("rote-assistant", recursive=True),
         *collect_data_files("trafilatura"),
-        *collect_data_files("justext"),
     ],
     # These libraries import their parts by name too.
     hiddenimports=[*own_modules, "pg8000", *collect_submodules("openai.resources.chat")],

@@ -2,6 +2,6 @@
 
 from agents.calendar import changing, files, finding
 from agents.calendar.agent import agent
-from agents.calendar.sync import accounts
+from agents.calendar.sync import accounts, sign_in
 
-__all__ = ["accounts", "agent", "changing", "files", "finding"]
+__all__ = ["accounts", "agent", "changing", "files", "finding", "sign_in"]

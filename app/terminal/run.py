@@ -23,6 +23,13 @@ def run(arguments: Namespace) -> int:
             return _replay(arguments)
         if arguments.command == "model":
             return asyncio.run(_install(arguments))
+        if arguments.command == "menu":
+            return _add_to_menu()
+        if arguments.command in ("doctor", "backup", "restore"):
+            from app.terminal import upkeep
+
+            job = {"doctor": upkeep.doctor, "backup": upkeep.back_up, "restore": upkeep.restore}
+            return asyncio.run(job[arguments.command](arguments))
         from app.terminal.ask import ask
 
         return asyncio.run(ask(arguments))
@@ -48,6 +55,16 @@ async def _install(arguments: Namespace) -> int:
         print(f"Installed. The profile uses {dispatcher.models.label}.")
     finally:
         await dispatcher.close()
+    return 0
+
+
+def _add_to_menu() -> int:
+    from app.desktop.launcher import install_menu_entry
+
+    try:
+        print(f"Rote is in the menu: {install_menu_entry()}")
+    except OSError as error:
+        raise Problem(f"I can't write {error.filename}: {error.strerror}.") from error
     return 0
 
 
