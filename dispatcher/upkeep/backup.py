@@ -36,7 +36,7 @@ async def back_up(profile: Profile, where: Path) -> Moved:
             moved = await _describe(profile, copy, target)
             files = {archive.DATABASE: copy} | archive.own_files(profile.folder)
             await asyncio.to_thread(archive.pack, files, draft)
-            draft.rename(target)
+            await asyncio.to_thread(draft.rename, target)
     return moved
 
 
@@ -47,7 +47,6 @@ async def restore(profile: Profile, file: Path) -> Moved:
         home.parent.mkdir(0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".rote-", dir=home.parent) as folder:
             fresh = Path(folder, "profile")
-            fresh.mkdir(0o700)
             await asyncio.to_thread(_unpack, file, fresh, home)
             former = _free_name(home) if home.exists() else None
             try:
@@ -85,6 +84,7 @@ async def _describe(profile: Profile, database: Path, place: Path | None) -> Mov
 
 
 def _unpack(file: Path, fresh: Path, home: Path) -> None:
+    fresh.mkdir(0o700)
     with file.open("rb") as stream:
         if stream.read(len(_SQLITE)) != _SQLITE:
             return archive.unpack(file, fresh)
