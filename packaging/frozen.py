@@ -25,7 +25,8 @@ def prepare_environment() -> None:
 
 prepare_environment()
 match sys.argv[1:]:
-    case ["-P", "-m", module] if module.startswith(("app.", "dispatcher.")):
+    case ["-P", "-m", module, *arguments] if module.startswith(("app.", "dispatcher.", "agents.")):
+        sys.argv[1:] = arguments
         runpy.run_module(module, run_name="__main__")
     case _:
         from app.main import main

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import sysconfig
+import tomllib
 from importlib.metadata import version
 from pathlib import Path
 
@@ -22,9 +23,11 @@ UNWANTED = re.compile(
     re.IGNORECASE,
 )
 
+WHEEL = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["hatch"]["build"]["targets"]["wheel"]
+
 own_files = [
     path.relative_to(ROOT)
-    for package in ("app", "dispatcher", "agents", "resources")
+    for package in WHEEL["packages"]
     for path in (ROOT / package).rglob("*")
     if path.is_file() and "__pycache__" not in path.parts
 ]
@@ -52,6 +55,7 @@ analysis = Analysis(
     datas=[
         # With the sources: Alembic runs the migrations from theirs, and a judge is named for its code.
         *((str(ROOT / path), str(path.parent)) for path in own_files),
+        *((str(ROOT / source), place) for source, place in WHEEL["force-include"].items()),
         # The agents' entry points, and every library's version and licence.
         *copy_metadata("rote-assistant", recursive=True),
         *collect_data_files("trafilatura"),

@@ -26,7 +26,7 @@ _NEVER_CARRIED = (
     *("*.lock", "*.sock", "*.address", "*.token", ".rote-*"),  # Of one run, on one computer.
     *("rote.db-*", "rote-before-*"),
 )
-_FOLDER_MARKS = ("CACHEDIR.TAG", "Local State")
+_FOLDER_MARKS = ("CACHEDIR.TAG", "Local State", "Last Version")
 """Of a cache, and of a browser's folder, which holds cookies and passwords."""
 
 

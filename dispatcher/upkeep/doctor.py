@@ -6,6 +6,7 @@ import shutil
 from collections.abc import AsyncGenerator, Awaitable, Iterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from dispatcher.cache.embedding import load_encoder
@@ -115,13 +116,18 @@ async def _language_model(models: Models, name: str) -> Finding:
             await client.complete([{"role": "user", "content": "Say OK."}], 16)
         return Finding("ok", "model", f"{models.label} answers.")
 
-    if not await models.ready():
+    model, ready = models.chosen.model, await models.ready()
+    if not models.is_small:
+        fix = f"Start the server, or change it with @config {f'server {name}' if name else 'model'} URL NAME."
+    elif Path(model).is_absolute():  # The user's own file.
+        fix = "Choose another model with @config model embedded NAME."
+        if not ready:
+            return Finding("fault", "model", f"The model file {model} is gone.", fix)
+    elif ready:
+        fix = f"Delete {model_file(model)}, then run `rote model install`."
+    else:
         text = f"{models.label} is not installed, so only requests that Rote knows are answered."
         return Finding("note", "model", text, "Run `rote model install`, or @config model URL NAME.")
-    if models.is_small:
-        fix = f"Delete {model_file(models.chosen.model)}, then run `rote model install`."
-    else:
-        fix = f"Start the server, or change it with @config {f'server {name}' if name else 'model'} URL NAME."
     return await tried("model", greet(), fix)
 
 

@@ -7,13 +7,17 @@ import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+
+from sqlalchemy import Connection
 
 from dispatcher import request_log
 from dispatcher.models.service import Models
 from dispatcher.profile import Profile
 from dispatcher.roster import Roster
 from dispatcher.sdk import Problem, SignIn
+from dispatcher.sdk.accounts import SignInSource
 from dispatcher.secrets import Keyring
 from dispatcher.storage.database import LOCK_SECONDS, Database
 
@@ -57,8 +61,15 @@ class Snapshot:
     secrets: Keyring
 
     async def sign_ins(self) -> list[SignIn]:
-        sources = [source for agent in self.agents.loaded.values() for source in agent.sign_in_sources]
-        return await self.database.read(lambda db: [found for source in sources for found in source(db)])
+        """An agent that fails to list its own is added to the roster's errors."""
+        found: list[SignIn] = []
+        for name, agent in self.agents.loaded.items():
+            try:
+                for source in agent.sign_in_sources:
+                    found += await self.database.read(partial(_listed, source))
+            except Exception as error:
+                self.agents.report(name, error)
+        return found
 
     async def secrets_in_use(self) -> list[str]:
         """Each with the command that asks for it."""
@@ -73,6 +84,10 @@ class Snapshot:
         return lines
 
 
+def _listed(source: SignInSource, db: Connection) -> list[SignIn]:
+    return list(source(db))
+
+
 @asynccontextmanager
 async def opened(profile: Profile, file: Path | None) -> AsyncIterator[Snapshot]:
     """A throwaway copy of the database `file`, brought up to date. With None, an empty one."""
@@ -80,7 +95,10 @@ async def opened(profile: Profile, file: Path | None) -> AsyncIterator[Snapshot]
         copy = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rote-")), "rote.db")
         if file:
             await asyncio.to_thread(copy_database, file, copy)
-        database = await Database.open(copy)
+        try:
+            database = await Database.open(copy)
+        except Problem as problem:  # The user knows nothing of the copy.
+            raise Problem(problem.text.replace(str(copy), str(file or copy))) from problem
         stack.push_async_callback(database.close)
         agents = Roster(database, on_change=lambda: None, sync=lambda: asyncio.sleep(0))
         await agents.load()
