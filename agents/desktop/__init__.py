@@ -1,5 +1,6 @@
-"""Programs, windows and files."""
+"""Programs, windows, files and the system's volume."""
 
-from dispatcher.sdk import Agent
+from agents.desktop import arranging, files, launching, volume
+from agents.desktop.agent import agent
 
-agent = Agent("desktop", "🪟", "Programs, windows and files")
+__all__ = ["agent", "arranging", "files", "launching", "volume"]
