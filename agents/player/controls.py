@@ -1,5 +1,6 @@
 """Transport and volume, for whichever player is audible."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Literal
 
@@ -21,7 +22,7 @@ from agents.player.outputs import system
 from agents.player.outputs.choosing import Notes, current, players
 from agents.player.outputs.output import Output
 from agents.player.views import now_playing
-from dispatcher.sdk import Answer, AudioOrder, Context, Effect, Plan, Problem, Result
+from dispatcher.sdk import Answer, AudioOrder, Context, Effect, Plan, Problem, Result, step_volume
 
 DEFAULT_VOLUME = 50
 
@@ -50,10 +51,16 @@ async def pause(action: Pause, ctx: Context) -> Plan:
         return answer("Pause the music", "Nothing is playing.")
 
     async def run() -> Result:
-        paused = [await player.change(AudioOrder(transport="pause")) for player in audible]
-        notes = await Notes.load(ctx)
-        notes.paused_last = paused[0].key
-        await notes.save(ctx)
+        # One that refuses must not keep the others playing.
+        orders = (player.change(AudioOrder(transport="pause")) for player in audible)
+        outcomes = await asyncio.gather(*orders, return_exceptions=True)
+        if paused := [outcome for outcome in outcomes if isinstance(outcome, Output)]:
+            notes = await Notes.load(ctx)
+            notes.paused_last = paused[0].key
+            await notes.save(ctx)
+        for outcome in outcomes:
+            if isinstance(outcome, BaseException):
+                raise outcome
         return now_playing(paused[0])
 
     return Plan("Pause the music" + (audible[0].where if len(audible) == 1 else " everywhere"), run)
@@ -112,10 +119,7 @@ async def set_volume(action: SetVolume, ctx: Context) -> Plan:
 @agent.outside(Effect.PASSING)
 async def change_volume(action: ChangeVolume, ctx: Context) -> Plan:
     output = await _sounding(await players(ctx))
-    now = output.volume or 0
-    # Some outputs go past 100, and "up" must not bring those down.
-    louder = max(now, min(now + action.amount, 100))
-    return _volume(output, louder if action.direction == "up" else max(now - action.amount, 0))
+    return _volume(output, step_volume(output.volume or 0, action.direction, action.amount))
 
 
 def _volume(output: Output, level: int) -> Plan:

@@ -10,9 +10,11 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from dbus_fast import Message, Variant
+from dbus_fast.aio import MessageBus
 
 from agents.player.outputs.choosing import other_players
-from dispatcher.sdk import AudioOrder
+from dispatcher.sdk import AudioOrder, Problem
 from dispatcher.turns import Status
 from tests.support.programs import require
 
@@ -41,11 +43,15 @@ def run():
 
 
 @pytest.fixture
-async def mpv(run, generated, monkeypatch):
+def bus(run, monkeypatch):
     socket, config = run.folder / "bus", run.folder / "bus.conf"
     config.write_text(BUS.format(socket))
     run("dbus-daemon", f"--config-file={config}", creates=socket)
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={socket}")
+
+
+@pytest.fixture
+async def mpv(run, bus, generated):
     process = run("mpv", "--ao=null", "--no-video", generated / "abba.mp3", generated / "stand.mp3")
     async with asyncio.timeout(30):
         while not any(player.song and player.song.artist.reveal() for player in await other_players()):  # noqa: ASYNC110
@@ -132,3 +138,63 @@ async def test_with_nothing_to_drive_it_says_so(rote):
     turn = await rote.do("player.setVolume", level=5)
     assert turn.status is Status.FAILED
     assert "system's volume" in turn.text
+
+
+class StandIn:
+    """A player that does only what MPRIS allows it to get away with. `on` holds what each method does."""
+
+    def __init__(self, bus, properties):
+        self.bus, self.properties, self.on, self.calls, self.lists = bus, properties, {}, [], True
+
+    def handle(self, message):
+        if message.path != "/org/mpris/MediaPlayer2":
+            return None
+        if message.member == "GetAll" and self.lists:
+            return Message.new_method_return(message, "a{sv}", [self.properties])
+        if message.member == "Get" and message.body[1] in self.properties:
+            return Message.new_method_return(message, "v", [self.properties[message.body[1]]])
+        if message.member in ("Get", "GetAll"):
+            return Message.new_error(message, "org.freedesktop.DBus.Error.NotSupported", "No.")
+        self.calls.append(message.member)
+        self.on.get(message.member, lambda: None)()
+        return Message.new_method_return(message)
+
+
+@pytest.fixture
+async def radio(bus):
+    connection = await MessageBus().connect()
+    player = StandIn(connection, {"PlaybackStatus": Variant("s", "Playing")})
+    connection.add_message_handler(player.handle)
+    await connection.request_name("org.mpris.MediaPlayer2.aradio.instance7")
+    yield player
+    connection.disconnect()
+    await connection.wait_for_disconnect()
+
+
+async def test_what_a_player_cannot_do_is_not_called_done(rote, radio, mpv, pactl):
+    assert (await rote.do("player.pause")).text == "aradio did not pause."
+    assert [player.state for player in await other_players()] == ["playing", "paused"]
+
+    radio.properties |= {"CanGoNext": Variant("b", False), "CanPause": Variant("b", False)}
+    assert (await rote.do("player.next")).text == "aradio can't go to a next song now."
+    assert (await rote.do("player.pause")).text == "aradio can't pause now."
+    assert (await rote.do("player.repeat")).text == "I can't turn repeat on in aradio."
+
+    radio.properties |= {"CanControl": Variant("b", False), "Volume": Variant("d", 1.0)}
+    assert (await rote.do("player.setVolume", level=20)).text == "The volume in the system is 20%."
+    assert radio.calls == ["Pause"]
+
+
+async def test_a_player_with_odd_properties_or_that_quits(rote, radio):
+    radio.properties |= {"Metadata": Variant("s", "?"), "Volume": Variant("d", float("nan"))}
+    assert (await rote.do("player.status")).text == "Playing in aradio."
+
+    radio.lists = False
+    radio.properties["Metadata"] = Variant("a{sv}", {"xesam:url": Variant("s", "file:///music/a%20b.ogg")})
+    assert "a b.ogg" in (await rote.do("player.status")).text
+
+    [found] = await other_players()
+    radio.on["Next"] = lambda: asyncio.get_running_loop().call_later(0.05, radio.bus.disconnect)
+    assert (await rote.do("player.next")).text == "Stopped in aradio."
+    with pytest.raises(Problem, match="aradio has closed"):
+        await found.change(AudioOrder(transport="resume"))
