@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Container
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 from dispatcher.cache.embedding import Encoder
 from dispatcher.cache.example import Example, Match
@@ -21,11 +21,14 @@ Allowed = Container[str] | None
 Shortlist = list[tuple[str, float, list[Example]]]
 
 ON_TRUST = 0.875
-"""The confidence of a taught construction that the judge does not vouch for. It marks its verdicts, too."""
+"""The confidence of a construction that the judge does not vouch for. It marks its verdicts, too."""
 
 _AGREEMENT, _DISAGREEMENT = 1.0, -0.4
 """What a construction's same answer, or its different one, adds to the judge's log-odds."""
 _NEAR_MISSES = (Doubt.NEGATION, Doubt.SWAPPED, Doubt.GENERAL, Doubt.DISOWNED)
+_FEW_PHRASINGS = 12
+"""With fewer, the judge has not seen enough of an action to follow it to new values."""
+_STRAY_USES = 2
 _GROWTH = 0.2
 _NEAREST = 4
 
@@ -76,7 +79,11 @@ class Cache:
                 self._offer(Match(best.calls, construction=best.construction), allowed) if several else None
             )
         sure = self._sure(request, hearing, candidates)
-        if best and best.taught and self._prevails(best, request, sure, names):
+        if best and (
+            self._prevails(best, request, sure, names)
+            if best.taught
+            else self._stands_in(best, request, sure)
+        ):
             return self._offer(Match(best.calls, ON_TRUST, best.construction), allowed)
         return sure and self._offer(sure, allowed)
 
@@ -150,14 +157,36 @@ class Cache:
         )
 
     def _has_words_of_its_own(self, judge: Judge, taught: Candidate, request: str) -> bool:
-        """Anchored by a word that no other phrasing of its action has, it seldom matches by accident."""
-        sentence = self.read(request)
-        if sentence is None or not taught.calls or not taught.exact:
+        """Anchored by a word that no other phrasing has, it seldom matches by accident."""
+        wordings, anchors = judge.memory.wording.values(), self._anchors(taught, request)
+        return any(sum(uses[word] for uses in wordings) <= taught.support for word in anchors)
+
+    def _stands_in(self, phrase: Candidate, request: str, sure: Match | None) -> bool:
+        """Whether an agent's phrase answers for a judge that has hardly met its action.
+
+        It needs a word that other actions do not use. To such a judge the request is likely to sound like
+        chat, so only its being sure of a real action counts.
+        """
+        if not (self.judge and self._record.trusts) or (sure and sure.calls not in ((), self._fallback)):
             return False
-        inside = {at for span in taught.spans for at in sentence.covering(span.start, span.end)}
-        uses = judge.memory.wording.get(taught.calls[0].action) or Counter[str]()
-        outside = (word for at, word in enumerate(sentence.words) if at not in inside and word.isalpha())
-        return any(uses[word] <= taught.support for word in outside)
+        anchors = self._anchors(phrase, request)
+        if len(anchors) < 2 or self._phrasings[action := phrase.calls[0].action] >= _FEW_PHRASINGS:
+            return False
+        others = [uses for other, uses in self.judge.memory.wording.items() if other != action]
+        return any(sum(uses[word] for uses in others) <= _STRAY_USES for word in anchors)
+
+    @cached_property
+    def _phrasings(self) -> Counter[str]:
+        built_in = (record for record in self.index.records.values() if record.built_in)
+        return Counter(action for record in built_in for action in record.construction.frame.actions)
+
+    def _anchors(self, candidate: Candidate, request: str) -> list[str]:
+        """The words around its values, if they are just those of its example."""
+        sentence = self.read(request)
+        if sentence is None or not candidate.calls or not candidate.exact:
+            return []
+        inside = {at for span in candidate.spans for at in sentence.covering(span.start, span.end)}
+        return [word for at, word in enumerate(sentence.words) if at not in inside and word.isalpha()]
 
     def _refuses(self, request: str, answer: Answer) -> bool:
         return bool(
