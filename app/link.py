@@ -16,6 +16,8 @@ from dispatcher.profile import Profile
 
 LONGEST_MESSAGE = 8_000_000
 PATIENCE_SECONDS = 30.0
+CAPTURE_SECONDS = 300.0
+"""How long the camera's preview, or a desktop's question about a screenshot, waits for the user."""
 _SILENT = "Rote's window is running, but does not answer."
 
 Message = dict[str, Any]

@@ -1,5 +1,6 @@
-"""Photos, screenshots and pictures."""
+"""The photo agent."""
 
-from dispatcher.sdk import Agent
+from agents.photo import finding, taking
+from agents.photo.agent import agent
 
-agent = Agent("photo", "📷", "Photos, screenshots and pictures")
+__all__ = ["agent", "finding", "taking"]

@@ -6,6 +6,7 @@ import sys
 import webbrowser
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from app import link
@@ -24,8 +25,7 @@ class TerminalHost:
     async def tell_window(self) -> None:
         """Let a running window know that the profile has changed."""
         if link.window_running(self._profile):
-            with suppress(link.NoWindow, link.LinkError):  # A busy window reads the message later.
-                await asyncio.to_thread(link.send, self._profile, "changed", patience=0.2)
+            await self._mention("changed")
 
     async def audio(self, order: AudioOrder) -> Playback:
         answer = await self._hand_over("nothing to play music", "audio", order=order.model_dump())
@@ -45,12 +45,27 @@ class TerminalHost:
     async def copy(self, text: str) -> None:
         await self._hand_over("no clipboard", "copy", text=text)
 
+    async def capture(self, source: str, path: Path) -> bool:
+        lacking = "nothing to take a " + ("photo" if source == "camera" else "screenshot")
+        patience = link.CAPTURE_SECONDS + link.PATIENCE_SECONDS
+        try:
+            return bool(
+                await self._hand_over(lacking, "capture", patience=patience, source=source, path=str(path))
+            )
+        except asyncio.CancelledError:
+            await self._mention("stop capture")  # Or the camera would stay on, and this process wait for it.
+            raise
+
     async def fill(self, form: Form) -> dict[str, str] | None:
         if not sys.stdin.isatty():
             raise Problem(f"“{form.title}” asks questions, so it needs a terminal or the window.")
         from app.terminal.prompt import fill
 
         return await fill(form)
+
+    async def _mention(self, verb: str) -> None:
+        with suppress(link.NoWindow, link.LinkError):  # A busy window reads the message later.
+            await asyncio.to_thread(link.send, self._profile, verb, patience=0.2)
 
     async def _hand_over(self, lacking: str, verb: str, **arguments: Any) -> Any:
         try:

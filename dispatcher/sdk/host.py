@@ -1,6 +1,7 @@
 """The devices that a front end lends to agents."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal, Protocol
 
 from dispatcher.sdk.results import Button, Frozen
@@ -60,6 +61,9 @@ class Host(Protocol):
     async def open_link(self, url: str) -> None: ...
 
     async def copy(self, text: str) -> None: ...
+
+    async def capture(self, source: Literal["camera", "screen"], path: Path) -> bool:
+        """Save a picture as a new .jpg or .png file. The camera waits for a click. False if none comes."""
 
     async def fill(self, form: Form) -> dict[str, str] | None:
         """Ask for these fields outside the chat, with secrets masked. None if the user backs out."""

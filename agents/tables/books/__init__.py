@@ -1,5 +1,6 @@
-"""Your books."""
+"""The books agent."""
 
-from dispatcher.sdk import Agent
+from agents.tables.books import handlers
+from agents.tables.books.library import agent
 
-agent = Agent("books", "📚", "Your books")
+__all__ = ["agent", "handlers"]
