@@ -15,13 +15,15 @@ LE_GUIN, NO_ISBN = 'Ursula K. Le Guin,"Le Guin, Ursula K.",', '"=""""","="""""'
 EXPORT = HEADER + (
     f'1,The Lathe of Heaven,{LE_GUIN},"=""0060512741""","=""9780060512743""",0,4.12,Harper,Paperback,'
     '176,2003,1971,,2025/11/03,"to-read, science-fiction",to-read (#2),to-read,,,,0,0\n'
-    f"2,Always Coming Home,{LE_GUIN},{NO_ISBN},0,4.03,,Paperback,525,2001,1985,,2026/01/09,to-read,,to-read,,,,0,0\n"
+    f"2,Always Coming Home,{LE_GUIN},{NO_ISBN},0,4.03,,Paperback,525,2001,1985,,2026/01/09,"
+    "to-read,,to-read,,,,0,0\n"
     f'3,"Tehanu (Earthsea Cycle, #4)",{LE_GUIN},{NO_ISBN},5,3.98,,ebook,281,2004,1990,2026/12/31,2024/05/20,'
     ',,read,"Quiet, and ""fierce"".<br/>\nAgain soon.",,,2,1\n'
     f"4,Orsinian Tales,{LE_GUIN},{NO_ISBN},0,3.80,,Audiobook,,,1976,,2026/02/14,to-read,,to-read,,,,0,0\n"
     f'5,The Odyssey,Homer,"Homer, Homer",Emily   Wilson,{NO_ISBN},4,3.81,,Hardcover,1189,2017,-700,'
     "2026/01/01,2025/12/25,fiction,,read,,,,1,0\n"
-    f'6,Les Misérables,Victor Hugo,"Hugo, Victor",,{NO_ISBN},0,4.21,,,1463,1987,1862,,2019/07/01,,,read,,,,1,0\n'
+    f'6,Les Misérables,Victor Hugo,"Hugo, Victor",,{NO_ISBN},0,4.21,,,1463,1987,1862,,2019/07/01,'
+    ",,read,,,,1,0\n"
     f'7,The Silmarillion,J.R.R.  Tolkien,"Tolkien, J.R.R.",,{NO_ISBN},2,4.00,,,386,2004,,,2020/03/15,'
     "gave-up,,gave-up,,,,0,0\n"
     f'8,Piranesi,Susanna Clarke,"Clarke, Susanna",,{NO_ISBN},3,4.22,,,245,2020,2020,2027/01/01,2026/10/10,'
