@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Coroutine, Sequence
-from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
@@ -12,6 +11,7 @@ from dispatcher import admission, questions, teaching, undo
 from dispatcher.advance import Advancer
 from dispatcher.events import TurnChanged
 from dispatcher.failures import explaining, failed, stopped
+from dispatcher.recovery import Recovery
 from dispatcher.runner import Runner
 from dispatcher.sdk import Button, Call, Effect, Problem, Result
 from dispatcher.sdk.schema import Kind, Reading
@@ -30,6 +30,7 @@ class Exchange:
         self._dispatcher = dispatcher
         self._runner = Runner(dispatcher)
         self._advancer = Advancer(dispatcher, self._runner)
+        self._recovery = Recovery(dispatcher.database, dispatcher.events)
         self._tasks: dict[int, asyncio.Task[None]] = {}
 
     async def submit(self, text: str, surface: Surface = "window", attachment: str = "") -> Turn:
@@ -137,6 +138,7 @@ class Exchange:
 
     async def retry(self, turn_id: int) -> Turn:
         """Handle a request again. One that already did something is left as it is."""
+        await self._recovery.settle()
         turn = await self._dispatcher.transcript.get(turn_id)
         if turn.refused or any(step.result and step.effect is not Effect.TALKS for step in turn.steps):
             return turn
@@ -196,15 +198,12 @@ class Exchange:
         for turn_id in list(self._tasks):
             await self.cancel(turn_id)
 
-    async def recover(self, resident: bool) -> None:
-        """Settle the turns that a crash left open, without running them again."""
-        now = datetime.now(UTC)  # Not the injected clock, which may be far ahead of another process.
-        for turn in await self._dispatcher.database.read(transcript.unsettled):
-            if (resident and turn.surface != "terminal") or now - turn.at > timedelta(hours=1):
-                await self._dispatcher.save(stopped(turn, "Rote closed before this finished."))
+    async def recover(self, resident: bool = False) -> None:
+        await self._recovery.settle()
 
     async def _new(self, text: str, surface: Surface) -> Turn:
         dispatcher = self._dispatcher
+        await self._recovery.settle()
         await dispatcher.sync()
         await dispatcher.modes.refresh()
         await dispatcher.skills.refresh()
@@ -263,7 +262,7 @@ class Exchange:
         async def settle() -> None:
             try:
                 if not await explaining(turn, work):
-                    await dispatcher.save(turn)
+                    await self._recovery.save_or_hold(turn)
             except asyncio.CancelledError:
                 # A commit under way cannot be stopped, so the database has the last word.
                 stored = await dispatcher.database.write(lambda db: transcript.load(db, turn.id))

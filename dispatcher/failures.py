@@ -34,7 +34,9 @@ async def explaining(turn: Turn, work: Coroutine[Any, Any, None]) -> bool:
 
 
 def failed(turn: Turn, problem: Problem) -> Turn:
-    turn.status, turn.notice = Status.FAILED, Result(text=problem.text, buttons=problem.buttons)
+    """What is done stays done, though learning from it may fail afterwards."""
+    turn.status = Status.DONE if turn.status is Status.DONE else Status.FAILED
+    turn.notice = Result(text=problem.text, buttons=problem.buttons)
     return turn
 
 

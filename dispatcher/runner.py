@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 from sqlalchemy import Connection
 
-from dispatcher import directives, undo
-from dispatcher.events import TurnChanged
+from dispatcher import directives, forgetting, undo
+from dispatcher.events import SessionChanged, TurnChanged
 from dispatcher.roster import mark_written
 from dispatcher.sdk import (
     Action,
@@ -145,7 +145,8 @@ class Runner:
             steps = list(group)
             with dispatcher.agents.working([step.agent for step in steps]):
                 if local:
-                    await dispatcher.database.write(partial(self._commit, turn, steps, steps[-1] is last))
+                    if await dispatcher.database.write(partial(self._commit, turn, steps, steps[-1] is last)):
+                        dispatcher.events.emit(SessionChanged())
                     continue
                 for step in steps:
                     assert step.run
@@ -188,7 +189,8 @@ class Runner:
             assert step.rehearsed
             _show(turn.steps[step.index], as_card(step.rehearsed.card))
 
-    def _commit(self, turn: Turn, steps: Sequence[Prepared], last: bool, db: Connection) -> None:
+    def _commit(self, turn: Turn, steps: Sequence[Prepared], last: bool, db: Connection) -> bool:
+        """True if earlier turns were changed too, because something was forgotten for good."""
         # Works on a copy, so that a failed transaction leaves no result on the turn.
         done = turn.model_copy(deep=True)
         self._retract(turn, db)
@@ -206,15 +208,26 @@ class Runner:
         outside = any(done.steps[step.index].outside_text for step in steps)
         if outside and any(change["table"] == memories.name for change in changes):
             raise Problem("Text that someone else wrote can't be put into memory.")
-        if changes and all(done.steps[step.index].effect is not Effect.FINAL for step in steps):
+        final = any(done.steps[step.index].effect is Effect.FINAL for step in steps)
+        if changes and not final:
             undo.record(db, turn.id, changes)
             done.undoable = True
             for step in steps:
                 done.steps[step.index].undoable = True
         done.status = Status.DONE if last else Status.RUNNING
+        if erased := final and forgetting.erase(db, changes):
+            forgetting.blank(done)
         transcript.save(db, done)
+        if erased:
+            transcript.erase_traces(db)
         db.commit()
-        turn.steps, turn.undoable, turn.status = done.steps, done.undoable, done.status
+        turn.request, turn.steps, turn.undoable, turn.status = (
+            done.request,
+            done.steps,
+            done.undoable,
+            done.status,
+        )
+        return erased
 
     def _finish(self, turn: Turn, db: Connection) -> None:
         self._retract(turn, db)

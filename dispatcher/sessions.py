@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, text, update
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from dispatcher.conversation.state import Conversation
 from dispatcher.sdk import Problem, Setting, write_file
@@ -17,7 +17,7 @@ from dispatcher.sdk.memory import Memory
 from dispatcher.settings import SessionSettings
 from dispatcher.storage.database import Database
 from dispatcher.storage.tables import sessions, turns
-from dispatcher.storage.transcript import Transcript
+from dispatcher.storage.transcript import Transcript, erase_traces
 from dispatcher.turns import Turn
 
 _CURRENT = Setting("session", int, 0)
@@ -65,11 +65,6 @@ def _named(db: Connection, name: str) -> Session:
     if row is None:
         raise Problem(f"There is no session named “{name}”. @session list shows them.")
     return _session(row)
-
-
-def _erase_traces(db: Connection) -> None:
-    """The search index keeps deleted words until it is merged."""
-    db.execute(text("INSERT INTO turn_search (turn_search) VALUES ('optimize')"))
 
 
 def _markdown(name: str, transcript: list[Turn]) -> str:
@@ -143,7 +138,7 @@ class Sessions:
         def work(db: Connection) -> None:
             for name in names:
                 db.execute(delete(sessions).where(sessions.c.id == _named(db, name).id))
-            _erase_traces(db)
+            erase_traces(db)
             if current(db) is None:
                 self._create(db)
 
@@ -154,7 +149,7 @@ class Sessions:
             db.execute(delete(turns).where(turns.c.session_id == session_id))
             Memory(session_id).clear_conversation(db)
             edit_conversation(db, session_id, Conversation.reset)
-            _erase_traces(db)
+            erase_traces(db)
 
         await self._write(work)
 

@@ -1,7 +1,9 @@
 """Rings what is due, and snoozes it."""
 
 import asyncio
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import takewhile
@@ -31,6 +33,8 @@ from dispatcher.sdk import (
 SNOOZE_SECONDS = 600
 MISSED_AFTER = 120
 SNOOZABLE_FOR = 86400
+RINGS_AGAIN_AFTER = 600
+"""A clock that is corrected by less than this does not repeat a ring."""
 LONGEST_WAIT = 5.0
 """The event loop's timers stand still while the machine sleeps, so the wall clock is checked this often."""
 
@@ -40,27 +44,45 @@ async def ring_when_due(ctx: Context) -> None:
     """A ring is recorded, sounded, and then marked as told, so that a crash at any point loses none."""
     while True:
         await _tell(ctx)
-        due = await ctx.store.read(lambda db: _soonest(db, ctx.now))
-        if await _wait_until(due, ctx):
-            await ctx.store.write(lambda db: _record_due(db, ctx.now))
+        pending = await ctx.store.read(lambda db: [e for e in load(db, ctx.now) if e.left is None])
+        if work := await _wait_until(pending, ctx):
+            await ctx.store.write(work)
 
 
-def _soonest(db: Connection, now: datetime) -> Entry | None:
-    return next((entry for entry in load(db, now) if entry.next_ring(now.tzinfo)), None)
-
-
-async def _wait_until(entry: Entry | None, ctx: Context) -> bool:
-    """False if the entries change first."""
+async def _wait_until(pending: Sequence[Entry], ctx: Context) -> Callable[[Connection], None] | None:
+    """What to write once one is due or the clock is put back. None if entries or zone change first."""
+    before = ctx.now
     while True:
-        ring = entry and entry.next_ring(ctx.now.tzinfo)
-        left = ring.timestamp() - ctx.now.timestamp() if ring else None
+        now = ctx.now
+        back = before.timestamp() - now.timestamp()
+        if back > 1 or any(_rang_ahead(entry, now) for entry in pending):
+            return partial(_follow_clock_back, max(back, 0), now)
+        if now.utcoffset() != before.utcoffset():
+            return None
+        ring = pending[0].next_ring(now.tzinfo) if pending else None
+        left = ring.timestamp() - now.timestamp() if ring else None
         if left is not None and left <= 0:
-            return True
+            return partial(_record_due, now)
+        before = now
         if await ctx.store.changed(left and min(left, LONGEST_WAIT)):
-            return False
+            return None
 
 
-def _record_due(db: Connection, now: datetime) -> None:
+def _rang_ahead(entry: Entry, now: datetime) -> bool:
+    return entry.rang is not None and entry.rang > now.timestamp() + RINGS_AGAIN_AFTER
+
+
+def _follow_clock_back(seconds: float, now: datetime, db: Connection) -> None:
+    """A timer keeps its length. A series that a clock running ahead has used up gets its times back."""
+    for entry in load(db, now):
+        if entry.kind == "timer" and entry.due is not None:
+            save(db, replace(entry, due=entry.due - seconds))
+        elif _rang_ahead(entry, now):
+            whole = replace(entry, start=entry.first or entry.start, rang=None)
+            save(db, advanced(whole, now) or whole)
+
+
+def _record_due(now: datetime, db: Connection) -> None:
     present = now.timestamp()
     db.execute(delete(rung).where(rung.c.at < present - SNOOZABLE_FOR))
     for entry in load(db, now):
@@ -70,7 +92,7 @@ def _record_due(db: Connection, now: datetime) -> None:
         series = (in_zone(local, now.tzinfo).timestamp() for local in entry.local_times())
         passed = list(takewhile(lambda ring: ring <= present, series)) or [first.timestamp()]
         if rest := advanced(entry, now):
-            save(db, rest)
+            save(db, replace(rest, rang=passed[-1]))
         else:
             remove(db, entry)
         what = {"kind": entry.kind, "label": entry.label, "length": entry.length}

@@ -76,7 +76,7 @@ def _set(entry: Entry, local: datetime, rrule: str | None, now: datetime) -> Ent
     series = replace(entry, due=None, start=local, rrule=_without_count(rrule, local), skipped=skipped)
     if not (upcoming := advanced(series, now)):
         raise Problem("Every one of those times has passed.")
-    return upcoming
+    return replace(upcoming, first=upcoming.start, rang=None)
 
 
 def _without_count(rrule: str, start: datetime) -> str:

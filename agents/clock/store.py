@@ -1,7 +1,7 @@
 """All that is set to ring, and what has rung lately."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, tzinfo
 from importlib.resources import files
 from typing import Literal
@@ -43,6 +43,8 @@ entries = agent.table(
     Column("start", DateTime),
     Column("rrule", Text),
     Column("skipped", JSON, nullable=False),
+    Column("first", DateTime),
+    Column("rang", Float),
 )
 # What can still be snoozed.
 rung = agent.table(
@@ -72,6 +74,10 @@ class Entry:
     rrule: str | None = None
     skipped: Sequence[str] = ()
     """The local times of single occurrences that were cancelled."""
+    first: datetime | None = field(default=None, compare=False)
+    """Where `start` began, and so how far back a clock that ran ahead can have left it to go."""
+    rang: float | None = field(default=None, compare=False)
+    """The instant of the last occurrence that has rung."""
     id: int = 0
 
     def local_times(self) -> Iterator[datetime]:

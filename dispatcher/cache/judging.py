@@ -3,6 +3,7 @@
 import asyncio
 
 from dispatcher.cache.builtin import BuiltIn
+from dispatcher.cache.judge.files import Check
 from dispatcher.cache.loaded import Loaded
 
 QUIET_SECONDS = 5.0
@@ -12,8 +13,8 @@ QUIET_SECONDS = 5.0
 class Judging:
     """Trains the judge of one loaded store, in child processes."""
 
-    def __init__(self, built_in: BuiltIn, loaded: Loaded) -> None:
-        self._built_in, self._loaded = built_in, loaded
+    def __init__(self, built_in: BuiltIn, loaded: Loaded, stands: Check) -> None:
+        self._built_in, self._loaded, self._stands = built_in, loaded, stands
         self._first: asyncio.Task[None] | None = None
         self._background: asyncio.Task[None] | None = None
 
@@ -47,4 +48,6 @@ class Judging:
         await self.ready()
         cache, judges = self._loaded.cache, self._loaded.judges
         if cache.stale:
-            cache.judge = await judges.train_store(cache.judge, list(cache.examples), self._loaded.judge_file)
+            cache.judge = await judges.train_store(
+                cache.judge, list(cache.examples), self._loaded.judge_file, self._stands
+            )

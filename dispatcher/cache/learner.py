@@ -1,12 +1,11 @@
 """The cache as the dispatcher sees it: the session's store, kept in step with the database."""
 
 import asyncio
-import hashlib
 import logging
 from collections.abc import Callable, Container, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 from typing import TypeVar
 
 from sqlalchemy import Connection
@@ -165,7 +164,6 @@ class Learner:
         def work(db: Connection) -> None:
             store.remove(db, rows)
             store.bury(db, [id])
-            self._judge_file.unlink(missing_ok=True)
 
         await self.change(store, work)
         return found[0]
@@ -189,7 +187,6 @@ class Learner:
         if self._settings.store is not None:
             store = self.require_store()
             await self.change(store, store.clear)
-            await asyncio.to_thread(self._judge_file.unlink, missing_ok=True)
 
     async def change(self, store: Store, work: Callable[[Connection], None]) -> None:
         """Change a store, mirror it to its file, and take the change in."""
@@ -227,9 +224,11 @@ class Learner:
             else:
                 news = await self._database.read(lambda db: Store(name).news(db, since))
             if loaded is None or news.afresh:
-                specs, file = dict(self._specs), self._judge_file
+                store = Store(name or "")
+                specs, file = dict(self._specs), store.judge_file(self._database.path.parent)
                 loaded = await self._run(lambda: Loaded(self._built_in, specs, self._extra, news, file))
-                former, self._loaded, self._judging = self._judging, loaded, Judging(self._built_in, loaded)
+                judging = Judging(self._built_in, loaded, partial(self._stands, store, news.position.epoch))
+                former, self._loaded, self._judging = self._judging, loaded, judging
                 if former:
                     await former.close()
             elif news.position != since:
@@ -257,11 +256,9 @@ class Learner:
         known = await self.inspect(lambda loaded: loaded.recall.get(example.request))
         return example.verdict is Verdict.ACCEPTED and known is not None and known.calls == example.calls
 
-    @property
-    def _judge_file(self) -> Path:
-        """In the profile, for a judge holds the words that it was trained on."""
-        name = hashlib.sha256((self._settings.store or "").encode()).hexdigest()[:12]
-        return self._database.path.with_name(f"{name}.judge")
+    async def _stands(self, store: Store, epoch: int) -> bool:
+        """Asked under the write lock, so that a deletion under way is seen."""
+        return (await self._database.rehearse(store.standing)).epoch == epoch
 
     async def _run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)

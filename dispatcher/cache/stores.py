@@ -1,6 +1,8 @@
 """A construction store's rows. Every method runs inside a transaction."""
 
-from collections.abc import Collection, Sequence
+import hashlib
+import shutil
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -11,11 +13,18 @@ from sqlalchemy.dialects.sqlite import insert
 
 from dispatcher.cache.example import Example
 from dispatcher.cache.explanation import Explanation
+from dispatcher.cache.judge.files import erase
 from dispatcher.cache.store_file import Contents, Saved, write_store
 from dispatcher.storage.cache_tables import deletions, examples, stores, verdicts
+from dispatcher.storage.database import leave_no_trace
 
 SHARED = "shared"
 _VERDICTS_READ = 2000
+_OWN_FILES = "constructions-[0-9]*.json"
+
+
+def _folder(db: Connection) -> Path:
+    return Path(str(db.engine.url.database)).parent
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,10 @@ class Store:
         counts = select(stores.c.name, func.count(examples.c.id)).outerjoin(examples).group_by(stores.c.name)
         return {SHARED: 0} | {row[0]: row[1] for row in db.execute(counts)}
 
+    def judge_file(self, profile: Path) -> Path:
+        """In the profile, for a judge holds the words that it was trained on."""
+        return profile / f"{hashlib.sha256(self.name.encode()).hexdigest()[:12]}.judge"
+
     def standing(self, db: Connection) -> Standing:
         row = db.execute(select(stores).where(stores.c.name == self.name)).first()
         return Standing(row.epoch, Path(row.file) if row.file else None, row.auto) if row else Standing()
@@ -109,7 +122,12 @@ class Store:
 
     def remove(self, db: Connection, numbers: Collection[int]) -> None:
         db.execute(delete(examples).where(examples.c.store == self.name, examples.c.id.in_(numbers)))
-        self._rewritten(db)
+        self._erase_derived(db)
+
+    def forget(self, db: Connection, holds: Callable[[Saved], bool]) -> None:
+        if numbers := [number for number, saved in self._saved(db).items() if holds(saved)]:
+            self.remove(db, numbers)
+            self.mirror(db)
 
     def bury(self, db: Connection, constructions: Collection[str]) -> None:
         self._rewritten(db)
@@ -118,11 +136,13 @@ class Store:
             db.execute(row.on_conflict_do_nothing())
 
     def clear(self, db: Connection) -> None:
-        """The file is left as it was, and so is no longer mirrored to."""
+        """A file of the user's is left as it was, and so is no longer mirrored to. Rote's own is deleted."""
+        if (file := self.standing(db).file) and file.parent == _folder(db) and file.match(_OWN_FILES):
+            file.unlink(missing_ok=True)
         for table in (examples, deletions, verdicts):
             db.execute(delete(table).where(table.c.store == self.name))
         self._set(db, auto=False)
-        self._rewritten(db)
+        self._erase_derived(db)
 
     def attach(self, db: Connection, file: Path, auto: bool | None = None) -> None:
         """Remember the file. Only one store mirrors to it, or they would overwrite each other."""
@@ -145,6 +165,13 @@ class Store:
         db.execute(insert(stores).values(name=self.name, epoch=0, auto=False).on_conflict_do_nothing())
         if values:
             db.execute(update(stores).where(stores.c.name == self.name).values(**values))
+
+    def _erase_derived(self, db: Connection) -> None:
+        self._rewritten(db)
+        erase(self.judge_file(_folder(db)))
+        for draft in _folder(db).glob(".rote-*/draft"):  # of a mirror that a crash cut short
+            shutil.rmtree(draft.parent, ignore_errors=True)
+        leave_no_trace(db)
 
     def _rewritten(self, db: Connection) -> None:
         self._set(db, epoch=stores.c.epoch + 1)

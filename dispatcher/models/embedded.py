@@ -3,8 +3,9 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, closing
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from dispatcher.models.child import Child
 from dispatcher.models.client import Client, load_library
@@ -13,6 +14,7 @@ from dispatcher.models.errors import ModelError
 
 CONTEXT_TOKENS = 4096
 IDLE_SECONDS = 600.0
+HEALTH_SECONDS = 30.0
 # A small CPU takes minutes to read a full context.
 TIMEOUT_SECONDS = 300.0
 # A thread that spins while it waits starves the one it waits for, whenever anything else needs a core.
@@ -24,6 +26,7 @@ class EmbeddedServer:
         self.file, self._idle_seconds = file, idle_seconds
         self._child: Child | None = None
         self._client: Client | None = None
+        self._port = 0
         self._lock = asyncio.Lock()
         self._users = 0
         self._countdown: asyncio.Task[None] | None = None
@@ -35,7 +38,7 @@ class EmbeddedServer:
         try:
             async with self._lock:
                 self._cancel_countdown()
-                if not (self._client and self._child and self._child.running):
+                if not (self._client and await self._answers()):
                     await self._stop()
                     self._client = await self._start()
             yield self._client
@@ -50,6 +53,19 @@ class EmbeddedServer:
             self._cancel_countdown()
             await self._stop()
 
+    async def _answers(self) -> bool:
+        """A killed process passes for running until its last thread is gone, so only an answer counts."""
+        if not (self._child and self._child.running):
+            return False
+        try:
+            async with asyncio.timeout(HEALTH_SECONDS):
+                reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
+                with closing(writer):
+                    writer.write(b"GET /health HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n\r\n")
+                    return bool(await reader.readline())
+        except OSError:
+            return False
+
     async def _start(self) -> Client:
         key, failure = secrets.token_urlsafe(32), f"I couldn't start the model {self.file.name}"
         orders = {"file": str(self.file), "key": key, "context": CONTEXT_TOKENS}
@@ -58,7 +74,7 @@ class EmbeddedServer:
             await load_library()
             async with aclosing(self._child.reports(failure)) as reports:
                 async for report in reports:
-                    endpoint = Endpoint.parse(report["url"])
+                    endpoint, self._port = Endpoint.parse(report["url"]), urlsplit(report["url"]).port or 0
                     return await Client.open(endpoint, "embedded", key, "The embedded model", TIMEOUT_SECONDS)
             raise ModelError(f"{failure}.")
         except BaseException:

@@ -5,6 +5,7 @@ complete, whether an install was killed or two ran at once.
 """
 
 import hashlib
+import os
 import re
 import shutil
 import sys
@@ -140,7 +141,12 @@ def install(target: Path, make: Callable[[Path], Path]) -> None:
     with FileLock(target.with_name(f"{target.name}.lock")):
         if not target.exists():
             work.mkdir(exist_ok=True)
-            make(work).replace(target)
+            made = make(work)
+            # Or a power cut could leave the name in place with half of the data.
+            for path in made.iterdir() if made.is_dir() else [made]:
+                with path.open("r+b") as file:
+                    os.fsync(file.fileno())
+            made.replace(target)
         shutil.rmtree(work, ignore_errors=True)
 
 

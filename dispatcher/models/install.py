@@ -1,11 +1,18 @@
 """Installing models. The work is done by `fetch` in a child process, so cancelling is immediate."""
 
+import asyncio
+import logging
 from pathlib import Path
 
 from dispatcher.models.catalogue import embedding_path, listing, model_file
 from dispatcher.models.child import Child
 from dispatcher.models.errors import ModelError
 from dispatcher.sdk.context import Progress
+
+FIRST_RETRY_SECONDS = 30.0
+LAST_RETRY_SECONDS = 3600.0
+
+log = logging.getLogger("rote.models")
 
 
 def embedding_folder() -> Path | None:
@@ -20,6 +27,18 @@ def is_installed(name: str) -> bool:
 async def install_embedding(progress: Progress) -> None:
     if not embedding_folder():
         await _fetch("embedding", "the embedding model", progress)
+
+
+async def install_embedding_when_online(progress: Progress) -> None:
+    """Rote works without it meanwhile. Each wait is twice the last."""
+    wait = FIRST_RETRY_SECONDS
+    while True:
+        try:
+            return await install_embedding(progress)
+        except ModelError as problem:
+            log.debug("%s", problem)
+        await asyncio.sleep(wait)
+        wait = min(2 * wait, LAST_RETRY_SECONDS)
 
 
 async def install_language_model(name: str, progress: Progress) -> None:

@@ -1,6 +1,7 @@
 """Transactions on worker threads, so that no database work is done on the event loop."""
 
 import asyncio
+import logging
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -10,25 +11,22 @@ from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.exc import DBAPIError
 
 from dispatcher.sdk import Problem
 from dispatcher.storage import migrate
+from dispatcher.storage.faults import Unusable, explained
+from dispatcher.storage.presence import Presence
 
 T = TypeVar("T")
 
 LOCK_SECONDS = 20.0
 
-# The environment's faults, which the user can mend. Any other database error is a bug.
-_CAUSES = {
-    sqlite3.SQLITE_FULL: "the disk is full",
-    sqlite3.SQLITE_READONLY: "it is read-only",
-    sqlite3.SQLITE_BUSY: "another program has it locked",
-    sqlite3.SQLITE_CORRUPT: "it is damaged",
-    sqlite3.SQLITE_NOTADB: "it is damaged, or is not a database",
-    sqlite3.SQLITE_CANTOPEN: "it can't be opened",
-    sqlite3.SQLITE_IOERR: "the disk reported an error",
-}
+log = logging.getLogger("rote.storage")
+
+
+def leave_no_trace(db: Connection) -> None:
+    """Once this transaction commits, what it deleted is also wiped from the database's files."""
+    db.info["wipe"] = True
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
@@ -39,7 +37,8 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
 
 class Database:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.presence = path, Presence(path.parent)
+        self._damage = ""
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
             connect_args={"timeout": LOCK_SECONDS},
@@ -53,8 +52,10 @@ class Database:
     async def open(cls, path: Path) -> "Database":
         database = cls(path)
         try:
-            await asyncio.to_thread(database._prepare)
+            await asyncio.to_thread(database._create)
+            # Before anything is written, for the file may be a newer Rote's, or not Rote's at all.
             revision = await database.read(migrate.stored_revision)
+            await asyncio.to_thread(database._prepare)
             if not migrate.is_current(revision):
                 await database.migrate(migrate.upgrade, backup=revision)
         except BaseException:
@@ -76,20 +77,22 @@ class Database:
         """Change the schema in one transaction, after a copy named for `backup` if there is data to lose."""
 
         def run() -> None:
-            with self._explained(), self._engine.connect() as db:
-                if backup:
-                    copy = self.path.with_name(f"{self.path.stem}-before-{backup}.db")
-                    copy.touch(0o600)
-                    with (
-                        closing(sqlite3.connect(self.path)) as source,
-                        closing(sqlite3.connect(copy)) as target,
-                    ):
-                        source.backup(target)
+            draft = self.path.with_name(f"{self.path.stem}-before-now.draft")
+            with self._connected(writes=True) as db:
                 # Rebuilding a table drops it, which must not cascade to its children.
                 db.detach()
                 db.exec_driver_sql("PRAGMA foreign_keys = OFF")
                 db.exec_driver_sql("BEGIN IMMEDIATE")
-                work(db)
+                changes = db.exec_driver_sql("SELECT total_changes()").scalar()
+                try:
+                    if backup:
+                        self._copy(draft)
+                    work(db)
+                    # With no change, another process has migrated meanwhile, and its copy is the true one.
+                    if backup and db.exec_driver_sql("SELECT total_changes()").scalar() != changes:
+                        draft.replace(self.path.with_name(f"{self.path.stem}-before-{backup}.db"))
+                finally:
+                    draft.unlink(missing_ok=True)
                 db.commit()
 
         await asyncio.get_running_loop().run_in_executor(self._writer, run)
@@ -99,14 +102,19 @@ class Database:
             self._writer.shutdown()
             self._readers.shutdown()
             self._engine.dispose()
+            self.presence.leave()
 
         await asyncio.to_thread(finish)
 
-    def _prepare(self) -> None:
-        with self._explained():
+    def _create(self) -> None:
+        with explained(self.path):
             self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
             if not self.path.exists():
                 self.path.touch(0o600)
+
+    def _prepare(self) -> None:
+        with explained(self.path):
+            self.presence.enter()
             # Switching to WAL ignores the busy timeout, and two processes may meet here on a new profile.
             deadline = time.monotonic() + LOCK_SECONDS
             with closing(sqlite3.connect(self.path, timeout=LOCK_SECONDS)) as connection:
@@ -119,27 +127,49 @@ class Database:
                             raise
                         time.sleep(0.02)
 
+    def _copy(self, copy: Path) -> None:
+        copy.touch(0o600)
+        copy.write_bytes(b"")
+        with closing(sqlite3.connect(self.path)) as source, closing(sqlite3.connect(copy)) as target:
+            target.execute("PRAGMA journal_mode = OFF")
+            source.backup(target)
+
     async def _run(
         self, pool: ThreadPoolExecutor, work: Callable[[Connection], T], begin: str, keep: bool
     ) -> T:
         def transact() -> T:
-            with self._explained(), self._engine.connect() as db:
+            with self._connected(writes=keep) as db:
+                db.info.update(process=self.presence.name, wipe=False)
                 db.exec_driver_sql(begin)
                 result = work(db)
                 if keep:
                     db.commit()
+                    if db.info["wipe"]:
+                        self._wipe(db)
                 return result
 
         return await asyncio.get_running_loop().run_in_executor(pool, transact)
 
+    def _wipe(self, db: Connection) -> None:
+        """Deleted rows linger in the gaps of pages, in the write-ahead log, and in migrations' copies."""
+        for step in ("VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
+            try:
+                with explained(self.path):
+                    db.exec_driver_sql(step).close()
+            except Unusable as problem:  # The deletion itself stands.
+                log.warning("Traces of what was deleted may remain. %s", problem)
+        for copy in self.path.parent.glob(f"{self.path.stem}-before-*"):
+            copy.unlink(missing_ok=True)
+
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _connected(self, writes: bool) -> Iterator[Connection]:
+        """Writing to a file that has shown damage would spoil what can still be rescued."""
+        if writes and self._damage:
+            raise Problem(self._damage)
         try:
-            yield
-        except (DBAPIError, sqlite3.Error) as error:
-            code = getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF
-            if code not in _CAUSES:
-                raise
-            raise Problem(f"I can't use the database {self.path}: {_CAUSES[code]}.") from error
-        except OSError as error:
-            raise Problem(f"I can't use {error.filename or self.path}: {error.strerror}.") from error
+            with explained(self.path), self._engine.connect() as db:
+                yield db
+        except Unusable as problem:
+            if problem.damaged:
+                self._damage = problem.text
+            raise

@@ -16,8 +16,11 @@ def _revisions() -> list[str]:
 
 
 def stored_revision(db: Connection) -> str | None:
-    if not db.scalar(text("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'")):
+    names = db.scalars(text("SELECT name FROM sqlite_master")).all()
+    if not names:
         return None
+    if not {"alembic_version", agent_state.name} <= set(names):
+        raise Problem(f"{db.engine.url.database} is another program's database, so I have left it as it is.")
     revision: str | None = db.scalar(text("SELECT version_num FROM alembic_version"))
     if revision is not None and revision not in _revisions():
         raise Problem("This profile was saved by a newer Rote. Upgrade Rote to open it.")
@@ -43,6 +46,8 @@ def agent_versions(db: Connection) -> dict[str, int]:
 
 def upgrade_agent(db: Connection, agent: Agent) -> None:
     stored, wanted = agent_versions(db).get(agent.name), len(agent.migrations)
+    if stored == wanted:
+        return
     if stored is None:
         agent.metadata.create_all(db)
     elif stored > wanted:

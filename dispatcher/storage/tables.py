@@ -1,10 +1,35 @@
 """The dispatcher's own tables. A change here needs a revision in `migrations/versions`."""
 
-from sqlalchemy import JSON, Column, Float, ForeignKey, Index, Integer, Table, Text, text
+import hashlib
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    Dialect,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
 
 from dispatcher.sdk.storage import settings
 
 metadata = settings.metadata
+
+
+class _Digest(TypeDecorator[str]):
+    """Words that are only ever compared. Kept as a hash, they do not outlast their session."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str:
+        return hashlib.sha256(ascii(value).encode()).hexdigest()
+
 
 sessions = Table(
     "sessions",
@@ -31,6 +56,7 @@ turns = Table(
     Column("request", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("body", Text, nullable=False),
+    Column("process", Text),  # The last to save it, by its name in `presence`.
     Index("turns_by_session", "session_id"),
     Index("turns_unsettled", "status", sqlite_where=text("status IN ('working', 'running')")),
     sqlite_autoincrement=True,
@@ -44,7 +70,7 @@ undo_records = Table(
 )
 
 # Requests that were undone, and so no longer run unasked when repeated word for word.
-withdrawn = Table("withdrawn", metadata, Column("request", Text, primary_key=True))
+withdrawn = Table("withdrawn", metadata, Column("request", _Digest, primary_key=True))
 
 agent_state = Table(
     "agent_state",

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, Select, func, insert, select, text, update
 
 from dispatcher.sdk import Problem
-from dispatcher.storage.database import Database
+from dispatcher.storage.database import Database, leave_no_trace
 from dispatcher.storage.tables import turns
 from dispatcher.turns import Turn
 
@@ -53,6 +53,7 @@ def save(db: Connection, turn: Turn) -> None:
         "at": turn.at.isoformat(),
         "text": turn.text,
         "body": turn.model_dump_json(exclude_defaults=True),
+        "process": db.info.get("process"),
     }
     if turn.id:
         db.execute(update(turns).where(turns.c.id == turn.id).values(values))
@@ -67,8 +68,16 @@ def load(db: Connection, turn_id: int) -> Turn:
     return _turn(row)
 
 
-def unsettled(db: Connection) -> list[Turn]:
-    return [_turn(row) for row in db.execute(_BODIES.where(text("status IN ('working', 'running')")))]
+def unsettled(db: Connection) -> list[tuple[Turn, str]]:
+    """Each with the process that has it in hand."""
+    query = _BODIES.add_columns(turns.c.process).where(text("status IN ('working', 'running')"))
+    return [(_turn(row), row.process) for row in db.execute(query)]
+
+
+def erase_traces(db: Connection) -> None:
+    """Call it after deleting from the transcript. The search index keeps old words until it is rebuilt."""
+    db.execute(text("INSERT INTO turn_search (turn_search) VALUES ('rebuild')"))
+    leave_no_trace(db)
 
 
 class Transcript:

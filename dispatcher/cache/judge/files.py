@@ -5,12 +5,17 @@ import gc
 import hashlib
 import logging
 import pickle
+import shutil
 import tempfile
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from dispatcher.cache.embedding import Encoder, load_encoder
 from dispatcher.cache.example import Example
@@ -20,11 +25,13 @@ from dispatcher.cache.judge.training import train_further, train_on_phrases
 from dispatcher.cache.judge.variants import Samples
 from dispatcher.cache.values import Specs
 from dispatcher.models.child import Child, receive_orders
-from dispatcher.models.errors import ModelError
 from dispatcher.profile import cache_folder
-from dispatcher.sdk.files import write_file
+from dispatcher.sdk import Problem, write_file
+
+Check = Callable[[], Awaitable[bool]]
 
 _KEPT = 6
+_ABANDONED_SECONDS = 86400
 
 log = logging.getLogger(__name__)
 
@@ -51,28 +58,41 @@ class Judges:
         await asyncio.to_thread(self._tidy)
         return judge
 
-    async def train_store(self, judge: Judge | None, examples: Sequence[Example], path: Path) -> Judge | None:
-        """The judge, trained further on the store's examples. Its file holds the user's words."""
+    async def train_store(
+        self, judge: Judge | None, examples: Sequence[Example], path: Path, stands: Check | None = None
+    ) -> Judge | None:
+        """The judge, trained further on the store's examples. Its file holds the user's words.
+
+        `stands` says whether none of them has been deleted since it was read.
+        """
         if judge is None or not _learned_from(judge, examples):
             judge = await asyncio.to_thread(self.load)
         if len(examples) == len(judge.taught if judge else ()):
             return judge
-        return await self._train(partial(train_further, judge, list(examples)), path) or judge
+        return await self._train(partial(train_further, judge, list(examples)), path, stands) or judge
 
-    async def _train(self, train: Callable[..., Judge | None], path: Path) -> Judge | None:
+    async def _train(
+        self, train: Callable[..., Judge | None], path: Path, stands: Check | None = None
+    ) -> Judge | None:
+        """All is done in a folder beside the judge, so that `erase` also thwarts a training under way."""
         job = (train, self._specs, self._folder, self._origin, path, path == self._path)
-        with tempfile.TemporaryDirectory(prefix="rote-") as folder:
-            file = Path(folder, "job")
-            await asyncio.to_thread(lambda: file.write_bytes(pickle.dumps(job)))
-            child = Child(__name__, {"job": str(file)}, OPENBLAS_NUM_THREADS="1")
-            try:
-                async for _ in child.reports("Training the judge failed"):
-                    pass
-            except ModelError as error:
-                log.warning("%s", error)
-                return None
-            finally:
-                await child.stop()
+        try:
+            with await asyncio.to_thread(_work_folder, path) as folder:
+                if stands and not await stands():
+                    return None
+                file = Path(folder, "job")
+                await asyncio.to_thread(lambda: file.write_bytes(pickle.dumps(job)))
+                child = Child(__name__, {"job": str(file)}, OPENBLAS_NUM_THREADS="1")
+                try:
+                    async for _ in child.reports("Its process stopped"):
+                        pass
+                finally:
+                    await child.stop()
+        except FileNotFoundError:  # erased meanwhile
+            return None
+        except (Problem, OSError) as error:
+            log.warning("Training the judge failed. %s", error)
+            return None
         return await asyncio.to_thread(self._read, path)
 
     def _read(self, path: Path) -> Judge | None:
@@ -84,6 +104,22 @@ class Judges:
         for path in by_age[_KEPT:]:
             path.unlink(missing_ok=True)
             path.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def erase(path: Path) -> None:
+    """Remove a store's judge, and whatever any process has under way to replace it. Blocks."""
+    for folder in path.parent.glob(f".rote-{path.stem}-*"):
+        shutil.rmtree(folder, ignore_errors=True)
+    path.unlink(missing_ok=True)
+
+
+def _work_folder(path: Path) -> tempfile.TemporaryDirectory[str]:
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    for left in path.parent.glob(".rote-*-*"):
+        with suppress(OSError):
+            if abs(time.time() - left.stat().st_mtime) > _ABANDONED_SECONDS:
+                shutil.rmtree(left)
+    return tempfile.TemporaryDirectory("", f".rote-{path.stem}-", path.parent, ignore_cleanup_errors=True)
 
 
 def _learned_from(judge: Judge, examples: Sequence[Example]) -> bool:
@@ -124,14 +160,15 @@ def _without_classes(specs: Specs) -> Specs:
 
 
 def _work() -> None:
-    from filelock import FileLock
-
-    train, specs, folder, origin, path, once = pickle.loads(Path(receive_orders()["job"]).read_bytes())
-    path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if not (once and _read(path, origin)):  # another process may just have trained it
-            judge = train(specs, cache(partial(read_sentence, encoder=load_encoder(folder))))
-            write_file(path, origin.encode() + pickle.dumps(judge))
+    job = Path(receive_orders()["job"])
+    with suppress(FileNotFoundError):  # erased meanwhile
+        train, specs, folder, origin, path, once = pickle.loads(job.read_bytes())
+        with FileLock(path.with_suffix(".lock")):
+            if not (once and _read(path, origin)):  # another process may just have trained it
+                judge = train(specs, cache(partial(read_sentence, encoder=load_encoder(folder))))
+                if job.exists():
+                    write_file(draft := job.with_name("judge"), origin.encode() + pickle.dumps(judge))
+                    draft.replace(path)
 
 
 if __name__ == "__main__":

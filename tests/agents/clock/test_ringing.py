@@ -113,6 +113,32 @@ async def test_a_time_that_comes_twice_rings_once_and_hours_stay_real(rote):
     assert await pass_time(rote, 1, hours=1) == ["Alarm: later"]
 
 
+async def test_a_clock_that_ran_ahead_and_is_put_right_costs_no_alarm_and_stretches_no_timer(rote):
+    rote.start_services()
+    await rote.do("clock.setAlarm", when="every day at 10am", name="gym")
+    [missed] = await pass_time(rote, 1, days=400)
+    assert missed.startswith("Missed alarm: gym")
+    await rote.do("clock.setTimer", duration="10 minutes", name="tea")
+    await pass_time(rote, 0, seconds=0)
+    await asyncio.sleep(0.5)  # The service has seen the timer, and is waiting.
+    await pass_time(rote, 0, days=-400)
+    async with asyncio.timeout(20):
+        while "2028" in (await rote.do("clock.getAlarms")).text:
+            pass
+    assert await pass_time(rote, 1, minutes=10) == ["Time is up: tea"]
+    assert await pass_time(rote, 1, minutes=35) == ["Alarm: gym"]
+
+
+async def test_after_a_change_of_zone_a_series_rings_by_the_new_wall_clock(rote):
+    rote.start_services()
+    await rote.do("clock.setAlarm", when="every day at 7pm", name="dinner")
+    await rote.do("clock.setTimer", duration="3 hours", name="bread")
+    await pass_time(rote, 0, seconds=1)
+    rote.clock.now = rote.clock.now.astimezone(ZoneInfo("Asia/Tokyo"))
+    assert await pass_time(rote, 1, minutes=45) == ["Alarm: dinner"]
+    assert await pass_time(rote, 1, minutes=135) == ["Time is up: bread"]
+
+
 async def test_it_does_not_look_at_the_clock_while_nothing_is_set():
     waits = []
 
@@ -124,5 +150,5 @@ async def test_it_does_not_look_at_the_clock_while_nothing_is_set():
             waits.append(within)
             return True
 
-    assert not await ringing._wait_until(None, Idle())
+    assert not await ringing._wait_until([], Idle())
     assert waits == [None]

@@ -1,4 +1,4 @@
-"""Settings, sessions, the transcript with its search index, and undo records."""
+"""The first format: sessions, the transcript with its search index, undo, memory and the stores."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -23,6 +23,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text, nullable=False, unique=True),
         sa.Column("created", sa.Text, nullable=False),
         sa.Column("settings", sa.JSON, nullable=False),
+        sa.Column("conversation", sa.JSON),
         sqlite_autoincrement=True,
     )
     op.create_table(
@@ -37,6 +38,7 @@ def upgrade() -> None:
         sa.Column("request", sa.Text, nullable=False),
         sa.Column("text", sa.Text, nullable=False),
         sa.Column("body", sa.Text, nullable=False),
+        sa.Column("process", sa.Text),
         sqlite_autoincrement=True,
     )
     op.create_index("turns_by_session", "turns", ["session_id"])
@@ -54,6 +56,47 @@ def upgrade() -> None:
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("version", sa.Integer, nullable=False),
         sa.Column("revision", sa.Integer, nullable=False),
+    )
+    op.create_table(
+        "memories",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("session_id", sa.Integer, sa.ForeignKey("sessions.id", ondelete="CASCADE")),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("value", sa.Text, nullable=False),
+        sa.Column("untrusted", sa.Boolean, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "stores",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("epoch", sa.Integer, nullable=False),
+        sa.Column("file", sa.Text),
+        sa.Column("auto", sa.Boolean, nullable=False),
+    )
+    op.create_table(
+        "examples",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("store", sa.Text, sa.ForeignKey("stores.name"), nullable=False),
+        sa.Column("request", sa.Text, nullable=False),
+        sa.Column("calls", sa.JSON, nullable=False),
+        sa.Column("verdict", sa.Text, nullable=False),
+        sa.Column("explanation", sa.JSON),
+        sa.Column("awaits", sa.Text),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("examples_by_store", "examples", ["store"])
+    op.create_table(
+        "deletions",
+        sa.Column("store", sa.Text, sa.ForeignKey("stores.name"), primary_key=True),
+        sa.Column("construction", sa.Text, primary_key=True),
+    )
+    op.create_table(
+        "verdicts",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("store", sa.Text, sa.ForeignKey("stores.name"), nullable=False),
+        sa.Column("confidence", sa.Float, nullable=False),
+        sa.Column("was_right", sa.Boolean, nullable=False),
+        sqlite_autoincrement=True,
     )
     op.execute(
         "CREATE VIRTUAL TABLE turn_search USING fts5"
