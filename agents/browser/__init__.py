@@ -1,5 +1,7 @@
-"""Web pages and searches."""
+"""Web pages and searches, and the skills that pages offer."""
 
-from dispatcher.sdk import Agent
+from agents.browser import pages
+from agents.browser.agent import agent
+from agents.browser.skills import commands, members
 
-agent = Agent("browser", "🌐", "Web pages and searches")
+__all__ = ["agent", "commands", "members", "pages"]

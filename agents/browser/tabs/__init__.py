@@ -1,5 +1,6 @@
 """The tabs of Rote's browser."""
 
-from dispatcher.sdk import Agent
+from agents.browser.tabs import controls, links, places
+from agents.browser.tabs.agent import agent
 
-agent = Agent("browser.tabs", "🗂️", "The tabs of Rote's browser")
+__all__ = ["agent", "controls", "links", "places"]

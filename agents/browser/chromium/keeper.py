@@ -1,0 +1,106 @@
+"""The one process that holds a profile's browser, for the window and `rote ask` alike.
+
+It drives the browser through a pipe, so there is no debugging port, and ends with the browser's last tab.
+"""
+
+import asyncio
+import json
+import os
+import secrets
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Connection, Listener
+from pathlib import Path
+
+from filelock import FileLock
+from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
+
+from agents.browser.chromium import channel, installed
+from agents.browser.chromium.driver import Driver, reason
+
+_QUIET = ["--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+# Playwright's defaults suit tests. These would leave a person less safe than in their own browser.
+_UNWANTED = [
+    "--disable-extensions",
+    "--disable-hang-monitor",
+    "--disable-ipc-flooding-protection",
+    "--disable-popup-blocking",
+    "--disable-prompt-on-repost",
+    "--enable-unsafe-swiftshader",
+    "--password-store=basic",
+    "--unsafely-disable-devtools-self-xss-warnings",
+    "--use-mock-keychain",
+]
+
+
+def _report(failure: str = "") -> None:
+    print(json.dumps(failure), flush=True)
+
+
+async def _launch(playwright: Playwright, folder: Path) -> BrowserContext:
+    return await playwright.chromium.launch_persistent_context(
+        folder,
+        executable_path=installed.program(),
+        headless=False,
+        no_viewport=True,
+        color_scheme="null",
+        reduced_motion="null",
+        forced_colors="null",
+        contrast="null",
+        args=_QUIET,
+        ignore_default_args=_UNWANTED,
+        chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # It won't start so as root.
+        timeout=channel.PATIENCE_SECONDS * 1000,
+    )
+
+
+def _listen(listener: Listener, driver: Driver, loop: asyncio.AbstractEventLoop) -> None:
+    def answer(connection: Connection) -> None:
+        with connection, suppress(OSError, EOFError):
+            verb, arguments = json.loads(connection.recv_bytes())
+            reply = asyncio.run_coroutine_threadsafe(driver.obey(verb, arguments), loop).result()
+            connection.send_bytes(json.dumps(reply).encode())
+
+    while True:
+        with suppress(AuthenticationError, EOFError, ConnectionError):
+            threading.Thread(target=answer, args=[listener.accept()], daemon=True).start()
+
+
+async def _keep(folder: Path) -> None:
+    async with async_playwright() as playwright:
+        try:
+            driver = await Driver.of(await _launch(playwright, folder))
+        except Error as error:
+            unseen = "XServer" in error.message or "$DISPLAY" in error.message
+            _report("It needs a display." if unseen else reason(error))
+            return
+        key = secrets.token_bytes(32)
+        listener = Listener(authkey=key, backlog=16)
+        serving = [listener, driver, asyncio.get_running_loop()]
+        threading.Thread(target=_listen, args=serving, daemon=True).start()
+        channel.publish(folder, str(listener.address), key)
+        try:
+            _report()
+            await driver.ended.wait()
+        finally:
+            channel.withdraw(folder)
+        await driver.shut()
+
+
+def main(folder: Path) -> None:
+    """Another keeper may hold the lock because it is starting, and will serve, or because it is ending."""
+    lock = FileLock(folder / "rote-keeper.lock")
+    for _ in range(channel.PATIENCE_SECONDS * 2):
+        with suppress(TimeoutError):
+            lock.acquire(0.5)
+        if lock.is_locked:
+            return asyncio.run(_keep(folder))
+        if channel.send(folder, "tabs", {}):
+            return _report()
+    return _report("An earlier one is still running, and does not answer.")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""Web skills: the functions that a page offers, as a sub-agent."""
