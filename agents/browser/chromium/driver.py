@@ -143,7 +143,7 @@ class Driver:
             raise Problem(f"That tab has left {origin}, so I ran nothing.")
         if offer:
             self._manifests.pop(page, None)
-            if await self._manifest_of(page) != offer | {"error": ""}:
+            if await asyncio.shield(self._manifest_of(page)) != offer | {"error": ""}:
                 raise Problem("The page's skills have changed, so I ran nothing. @browser allow shows them.")
         try:
             result = await document.evaluate(scripts.as_text(script, MOST_RESULT_CHARACTERS), argument)

@@ -60,12 +60,13 @@ def _listen(listener: Listener, driver: Driver, loop: asyncio.AbstractEventLoop)
     def answer(connection: Connection) -> None:
         with connection, suppress(OSError, EOFError):
             verb, arguments = json.loads(connection.recv_bytes())
-            reply = asyncio.run_coroutine_threadsafe(driver.obey(verb, arguments), loop).result()
-            connection.send_bytes(json.dumps(reply).encode())
+            reply = asyncio.run_coroutine_threadsafe(driver.obey(verb, arguments), loop)
+            connection.send_bytes(json.dumps(reply.result(channel.PATIENCE_SECONDS)).encode())
 
     while True:
         with suppress(AuthenticationError, EOFError, ConnectionError):
-            threading.Thread(target=answer, args=[listener.accept()], daemon=True).start()
+            # No daemon, so that the order which closes the last tab still gets its reply.
+            threading.Thread(target=answer, args=[listener.accept()], daemon=False).start()
 
 
 async def _keep(folder: Path) -> None:

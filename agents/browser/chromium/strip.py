@@ -36,6 +36,7 @@ class Strip:
         elif self.front not in (active or places):
             self.front = min(active or places, default="")
         self._active = active
+        rank = {key: place.get("tabStripIndex", at) for at, (key, place) in enumerate(places.items())}
         return [
             {
                 "key": key,
@@ -43,10 +44,7 @@ class Strip:
                 "url": self.pages[key].url,
                 "front": key == self.front,
             }
-            for key in sorted(
-                places.keys() & self.pages.keys(),
-                key=lambda key: places[key].get("tabStripIndex", list(places).index(key)),
-            )
+            for key in sorted(rank, key=rank.__getitem__)
         ]
 
     async def _meet_pages(self) -> None:

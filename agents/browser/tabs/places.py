@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -199,5 +200,6 @@ async def search_history(action: SearchHistory, ctx: Context) -> Plan:
 async def revisit(action: Revisit, ctx: Context) -> Plan:
     visits = list(await asyncio.to_thread(_visits, Browser(ctx).folder))
     # "The second one" counts in the search that was shown, and not in all of history.
-    key = ctx.refer("page", "page", action.page) if ctx.latest("page") else None
+    shown = ctx.latest("page")
+    key = replace(ctx, recent=[shown]).refer("page", "page", action.page) if shown else None
     return _opening(ctx, choose(ctx, "page", "page", f"#page:{key}" if key else action.page, visits))

@@ -57,9 +57,9 @@ async def test_moving_about_in_a_page(tabs, rote, site):
     assert "No link matches" in await tabs("followLink", link="Secret")
     assert "only 4 links" in await tabs("followLink", link="9")
     doubt = await rote.do("browser.tabs.followLink", link="birds")
-    assert (doubt.status, len(doubt.asked.choices)) == (Status.QUESTION, 2)
+    assert (doubt.status, len(doubt.question.choices)) == (Status.QUESTION, 2)
     assert (
-        await rote.accepted(await rote.dispatcher.answer(doubt.id, doubt.asked.choices[1].value))
+        await rote.accepted(await rote.dispatcher.answer(doubt.id, doubt.question.choices[1].value))
     ).text.startswith("Land")
     assert (await tabs("goBack")).startswith("Start")
     assert (await tabs("goForward")).startswith("Land")
@@ -114,8 +114,7 @@ async def test_tabs_bookmarks_and_history(tabs, rote, site, chromium):
     assert [row.title for row in await rows(rote, "searchHistory", about="start")] == ["Start"]
     assert (await tabs("revisit", page="the first one")).startswith("Start")
     assert (await tabs("openBookmark", name="pelicans")).startswith("Birds")
-    await tabs("closeTab")
-    await tabs("closeTab")
+    assert [await tabs("closeTab") for _ in range(2)] == ["Closed “Birds”.", "Closed “Start”."]
     await asyncio.to_thread(chromium.wait_until_gone)
 
 

@@ -87,10 +87,9 @@ async def test_a_changed_manifest_or_another_origin_runs_nothing(chromium, rote,
         assert (await rote.do(LIST)).text == "Dune"
         assert other.origin in (await rote.say("@browser skills")).text
 
-        other.asked.clear()
-        site.pages |= {"/moved": redirect(f"{other.origin}/shelf/skills.json"), "/large": " " * 70_000}
+        site.pages |= {"/moved": redirect(f"{other.origin}/foreign.json"), "/large": " " * 70_000}
         faults = {
-            f"{other.origin}/shelf/skills.json": "another origin",
+            f"{other.origin}/foreign.json": "another origin",
             "/moved": "not be fetched",
             "/large": "over 64,000",
         }
@@ -98,7 +97,7 @@ async def test_a_changed_manifest_or_another_origin_runs_nothing(chromium, rote,
             site.pages["/app"] = page("App", f"<link rel=agent_skills href={address}>")
             assert fault in (await rote.say(f"open {site.origin}/app")).text
             assert fault in (await rote.say("@browser allow")).text
-        assert "/shelf/skills.json" not in other.asked
+        assert "/foreign.json" not in other.asked
 
 
 async def test_the_window_notices_a_page_that_is_closed_by_hand(chromium, rote, site):
