@@ -34,6 +34,8 @@ class Driver:
         self._reading_strip = asyncio.Lock()
         self._manifests: dict[Page, asyncio.Task[Sent | None]] = {}
         self._orders: set[asyncio.Task[Any] | None] = set()
+        self._spare = next(iter(context.pages), None)
+        """The empty tab that the browser starts with. Only one order may take it."""
         self.ended = asyncio.Event()
         context.on("close", lambda _: self.ended.set())
         context.on("dialog", lambda _: None)  # With no listener, Playwright would answer for the user.
@@ -78,9 +80,9 @@ class Driver:
             return [] if self.ended.is_set() else await self._strip.read()
 
     async def do_open(self, address: str) -> Sent:
-        pages = self._context.pages
-        unused = len(pages) == 1 and pages[0].url == BLANK and address != BLANK
-        page = pages[0] if unused else await self._context.new_page()
+        spare, self._spare = self._spare, None
+        unused = spare and not spare.is_closed() and spare.url == BLANK
+        page = spare if spare and unused else await self._context.new_page()
         await page.goto(address, wait_until="domcontentloaded", timeout=0)
         return await self._show(page)
 

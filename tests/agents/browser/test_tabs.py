@@ -122,7 +122,7 @@ async def test_the_browser_outlives_a_command_and_is_shared_with_no_port(
     tabs, rote, site, chromium, tmp_path
 ):
     asking = [asyncio.to_thread(cli.lines, "ask", f"open {site.origin}{path}") for path in ("/", "/bird")]
-    assert [reply["status"] for [reply] in await asyncio.gather(*asking)] == ["done", "done"]
+    assert [reply["text"].split()[0] for [reply] in await asyncio.gather(*asking)] == ["Start", "Birds"]
     assert sorted(row.title for row in await rows(rote, "listTabs")) == ["Birds", "Start"]
     await tabs("switchTab", tab="start")
     assert "% down" in await tabs("scroll")
