@@ -24,7 +24,7 @@ def act(key: str, verb: Verb) -> bool:
         raise Problem("That window has closed.")
     if verb == "close":
         window.close()
-        return settles(lambda: key not in _by_key())
+        return settles(lambda: not window.isAlive)
     if verb == "minimize":
         return bool(window.minimize(wait=True))
     if window.isMinimized or (window.isMaximized and verb in ("restore", "left", "right")):
