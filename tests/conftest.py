@@ -56,6 +56,7 @@ def private_home(tmp_path, monkeypatch):
     monkeypatch.setenv("ROTE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("XDG_PICTURES_DIR", str(tmp_path / "pictures"))
+    monkeypatch.setenv("ROTE_BROWSER", str(tmp_path / "no-browser"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={tmp_path}/no-bus")
     monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-pulse")
