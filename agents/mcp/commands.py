@@ -12,7 +12,7 @@ from typing import Literal
 from sqlalchemy import Connection
 
 from agents.mcp import secrecy, store
-from agents.mcp.family import look, review
+from agents.mcp.family import legible, look, review
 from agents.mcp.launch import Entry, Launch, read_entries
 from agents.mcp.store import Server, Tool, agent
 from agents.mcp.worker import worker
@@ -28,7 +28,6 @@ from dispatcher.sdk import (
     Result,
     Row,
     counted,
-    one_line,
     read_text,
 )
 
@@ -220,7 +219,7 @@ def _as_shown(tools: Sequence[Tool]) -> dict[str, list[str]]:
             lines = [f"{tool.name}{' (changed)' if tool.approved else ''}: {action.__doc__}"]
             for name, part in action.model_json_schema(by_alias=False)["properties"].items():
                 shape = {k: v for k, v in part.items() if k not in ("title", "description", "default")}
-                kind = shape["type"] if shape.keys() == {"type"} else json.dumps(shape)
-                lines.append("    " + one_line(f"{name} ({kind}) {part.get('description', '')}"))
+                kind = shape["type"] if shape.keys() == {"type"} else legible(shape)
+                lines.append(f"    {name} ({kind}) {part.get('description', '')}".rstrip())
             shown[tool.name] = lines
     return shown

@@ -50,6 +50,11 @@ def review(server: Server) -> Button:
     return Button(label=f"Review the tools of {server.name}", input=f"@mcp approve {server.name}")
 
 
+def legible(value: object) -> str:
+    """JSON for a card, with the characters that can't be seen spelled out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in json.dumps(value, ensure_ascii=False))
+
+
 def _changed(server: Server, tool: Tool) -> Problem:
     text = f"{tool.name} has changed since you approved it, so it is stopped."
     return Problem(f"{text} @mcp approve {server.name} shows it as it is now.", [review(server)])
@@ -77,5 +82,5 @@ async def _plan(server: Server, tool: Tool, action: Action, ctx: Context) -> Pla
             ) from None
         return Result(text=said.reveal())
 
-    details = [f"{name}: {json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items()]
+    details = [f"{name}: {legible(value)}" for name, value in arguments.items()]
     return Plan(Card(text=f"Run {tool.name} on {server.name}", details=details, target=str(tool.id)), run)

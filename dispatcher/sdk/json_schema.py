@@ -214,4 +214,5 @@ def _plain_keywords(given: Mapping[str, Any]) -> Schema:
     if given.get("default") is not None:
         schema["default"] = given["default"]
     schema |= {word: _note(given[word]) for word in ("description", "format") if type(given.get(word)) is str}
-    return schema
+    # Pydantic would take a "$ref" within a value for a reference, and fail to find it.
+    return {word: value for word, value in schema.items() if '"$ref":' not in json.dumps(value)}

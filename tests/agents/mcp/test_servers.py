@@ -14,6 +14,7 @@ import pytest
 from agents.mcp import link
 from dispatcher.turns import Status
 from tests.support.cli import ROTE
+from tests.support.qt import click, reads
 
 SUPPORT = Path(__file__).parents[2] / "support"
 SHED, ROGUE = str(SUPPORT / "mcp_shed.py"), str(SUPPORT / "mcp_rogue.py")
@@ -175,9 +176,17 @@ async def test_a_repeated_request_needs_no_model_even_after_a_restart(rote, yard
     assert len(model_server.requests) == asked
 
 
-async def test_the_reference_time_server(rote, yard):
-    await rote.say(yard.add(time={"command": sys.executable, "args": ["-m", "mcp_server_time"]}))
-    assert "Approved 2 tools" in text(await rote.say("@mcp approve time"))
+async def test_the_reference_time_server_in_the_window(desk, yard):
+    rote = desk.rote
+    added = await desk.ask(yard.add(time={"command": sys.executable, "args": ["-m", "mcp_server_time"]}))
+    await reads(added, "-m mcp_server_time")
+    await click(added, "Accept")
+    await until(lambda: added.turn.status is Status.DONE)
+    await click(added, "Review the tools of time")
+    await until(lambda: desk.transcript.views[-1].turn.status is Status.PROPOSED)
+    await reads(card := desk.transcript.views[-1], "Convert time between timezones")
+    await click(card, "Accept")
+    await reads(card, "Approved 2 tools")
     zones = {"source_timezone": "Asia/Tokyo", "target_timezone": "Asia/Kolkata"}
     told = json.loads(text(await rote.do("mcp.time.convert_time", time="12:00", **zones)))
     assert "T08:30:00" in told["target"]["datetime"]

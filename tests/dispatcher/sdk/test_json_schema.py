@@ -101,6 +101,7 @@ def test_a_required_default_is_sent_and_all_of_is_merged():
 def test_patterns_are_not_run_and_outside_references_not_followed():
     properties = {"a": {"type": "string", "pattern": "(a+)+$"}, "b": {"$ref": "other.json#/properties/a"}}
     assert sent({"properties": properties}, a="a" * 99 + "!", b=1) == {"a": "a" * 99 + "!", "b": 1}
+    assert signature(spec_of({"properties": {"a": {"enum": [{"$ref": "#/x"}]}}})) == "x.tool(a: {}) A tool."
 
 
 def test_size_and_nesting_are_bounded():
