@@ -26,7 +26,9 @@ def members(db: Connection) -> list[Agent]:
         member = Agent(f"mcp.{server.name}", agent.emoji, f"Tools from the MCP server {server.name}")
         for tool in server.tools:
             if tool.approved and tool.offered is not None:
-                member.add_action(tool.as_action(tool.approved), tool.effect, partial(_plan, server, tool))
+                action = tool.as_action(tool.approved)
+                member.add_action(action, tool.effect, partial(_plan, server, tool))
+                member.trigger(f"run {tool.action.replace('_', '[ _]')} on {server.name}", action)
         found += [member] if member.handlers else []
     return found
 

@@ -112,7 +112,7 @@ def _entry(title: str, given: dict[str, Any]) -> Entry:
 
 
 def _launch(given: dict[str, Any], hide: Callable[[str, str], str]) -> Launch:
-    command = _text(given.get("command"), "command")
+    command = _text(given.get("command"), "command").strip()
     url = _text(given.get("url") or given.get("serverUrl") or given.get("httpUrl"), "url")
     kind = _text(given.get("type"), "type").lower()
     if bool(command) == bool(url):
