@@ -15,12 +15,15 @@ _SECRET = re.compile(
       | (?<=\bkey\s)(?=\S*\d)\S{16,}""",
     re.IGNORECASE | re.VERBOSE,
 )
+_SERVER_SECRETS = re.compile(r'(?:(?<="env")|(?<="headers"))\s*:\s*\{(?!\s*\}).*', re.DOTALL)
 _LINK = re.compile(r"(?<=://)\S+")
 
 
 def masked(request: str, set_up_commands: Collection[str]) -> str:
     """The request as it may be stored. A link given to a set-up command may itself be the secret."""
     request = request[:MAX_REQUEST]
+    if request.lower().startswith("@mcp") or '"mcpServers"' in request:
+        request = _SERVER_SECRETS.sub(": …", request)
     if not request.startswith("@"):
         return request
     if " ".join(request[1:].lower().split()).startswith(tuple(set_up_commands)):

@@ -12,6 +12,8 @@ from agents.calendar.agent import LOCAL, agent, destination
 from agents.calendar.choosing import Target
 from agents.calendar.events import Event
 from agents.calendar.ical import editing
+from agents.calendar.ical.reading import Stamp
+from agents.calendar.ical.zones import UTC_ZONE
 from dispatcher.sdk import (
     Context,
     Effect,
@@ -47,7 +49,8 @@ def add_event(action: AddEvent, ctx: Context, db: Connection) -> Outcome:
     all_day = not isinstance(when.start, datetime)
     start = editing.local_stamp(_wall(when), now, all_day)
     length = _length(when, now) or (_DAY if all_day else DEFAULT_LENGTH)
-    calendar = editing.create(title, start, length, when.rrule, action.location)
+    start, rule = _series(when) or (start, when.rrule)
+    calendar = editing.create(title, start, length, rule, action.location)
     source = store.all_sources(db).get(destination.get(db))
     editing.invite(calendar, None, action.participants, source.organizer if source else "")
     entry = store.add(db, source.id if source else LOCAL, calendar, now)
@@ -71,7 +74,8 @@ def move_event(action: MoveEvent, ctx: Context, db: Connection) -> Outcome:
     start = editing.local_stamp(wall, now, all_day)
     with store.edit(db, old.entry, now) as calendar:
         if to.rrule:
-            editing.repeat_anew(calendar, start, length, to.rrule)
+            start, rule = _series(to) or (start, to.rrule)
+            editing.repeat_anew(calendar, start, length, rule)
         elif target.series and old.slot:
             editing.move_series(calendar, old.slot, start, length)
         else:
@@ -187,6 +191,14 @@ def _destination(
         # Dinner moved "to 8" stays in the evening, and breakfast in the morning.
         wall = wall.replace(hour=wall.hour % 12 + (12 if event.start.hour >= 17 else 0))
     return wall, length or (DEFAULT_LENGTH if event.all_day else lasts), False
+
+
+def _series(when: When) -> tuple[Stamp, str] | None:
+    """The start and rule of a series that follows another zone's daylight saving."""
+    if not when.abroad or not isinstance(when.start, datetime):
+        return None
+    zone, wall, rule = when.abroad
+    return Stamp(wall, zone, tzid="" if zone == UTC_ZONE else zone), rule
 
 
 def _changeable(db: Connection, target: Target) -> Target:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +23,7 @@ async def import_file(ctx: Context, file: Path) -> Answer:
     reading, saving = f"Reading {file.name}", f"Saving {file.name}"
     tally: Counter[str] = Counter()
     try:
-        contents = await asyncio.to_thread(_read, file, ctx, reading)
+        contents = await asyncio.to_thread(read_calendar, file, partial(ctx.progress, reading))
         ctx.progress(reading, 1, 1)
         for done in range(0, len(contents.entries), store.BATCH):
             ctx.progress(saving, done, len(contents.entries))
@@ -45,18 +45,18 @@ async def import_file(ctx: Context, file: Path) -> Answer:
     return Result(text=text, rows=[Row(title=fault) for fault in faults], brief=brief)
 
 
-def _read(file: Path, ctx: Context, label: str) -> Contents:
+def read_calendar(file: Path, progress: Callable[[int, int], None]) -> Contents:
     if file.suffix.lower() == ".zip":
         raise Problem(f"{file.name} is an archive. Unpack it, and import the .ics files in it.")
     try:
-        calendar = parse(read_text(file))
+        calendar = parse(read_text(file, folded=True))
     except ValueError as error:
         raise Problem(f"{file.name} is not an iCalendar (.ics) file: {error}.") from error
     if not calendar.of_kind("VEVENT"):
         raise Problem(
             f"{file.name} holds no events{'' if calendar.closed else ', and is cut off before its end'}."
         )
-    return split(calendar, partial(ctx.progress, label))
+    return split(calendar, progress)
 
 
 def _save(rows: Sequence[store.Columns], db: Connection) -> Counter[str]:

@@ -96,7 +96,7 @@ class Finder:
         mails = (await self.search(_CANDIDATES)).mails
         if not mails:
             raise Problem(f"I found no {self.noun}{self.description} in the inbox.")
-        # A server finds "dan" in "Jordan" too, and a reply must not go to him.
+        # A search for "dan" finds Danielle too, and a reply must not go to her.
         certain = [mail for mail in mails if self._is_from_sender(mail)]
         latest_of_each = {mail.sender_address: mail for mail in reversed(certain)}
         if certain and (self.newest or (len(latest_of_each) == 1 and not unspecific) or len(mails) == 1):

@@ -13,7 +13,8 @@ _PADDING = re.compile("[\u034f\u200b\u00ad\ufeff]|(?<=\\s)\u200c")
 class _Reader(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
-        self.lines = [""]
+        self.lines: list[list[str]] = [[]]
+        """Each as its pieces, since a line that grew piece by piece would be copied every time."""
         self._silenced = self._preformatted = False
         self._link = ""
 
@@ -22,22 +23,29 @@ class _Reader(HTMLParser):
         if tag == "a":
             self._link = dict(attrs).get("href") or ""
         elif tag == "br":
-            self.lines.append("")
+            self.lines.append([])
         else:
-            self.lines[-1] += {"li": "• ", "td": " ", "th": " "}.get(tag, "")
+            self._add({"li": "• ", "td": " ", "th": " "}.get(tag, ""))
 
     def handle_endtag(self, tag: str) -> None:
         if tag == "a":
             link, self._link = self._link, ""
-            if link.startswith(("http:", "https:")) and not self.lines[-1].rstrip().endswith(link):
-                self.lines[-1] += f" <{link}>"
+            if link.startswith(("http:", "https:")) and not self._ends_with(link):
+                self._add(f" <{link}>")
         self._mark(tag, opening=False)
 
     def handle_data(self, data: str) -> None:
         if not self._silenced:
             first, *rest = data.split("\n") if self._preformatted else [data]
-            self.lines[-1] += first
-            self.lines += rest
+            self._add(first)
+            self.lines += [[line] for line in rest]
+
+    def _ends_with(self, text: str) -> bool:
+        return "".join(self.lines[-1][-20:]).rstrip().endswith(text)
+
+    def _add(self, piece: str) -> None:
+        if piece and (self.lines[-1] or not piece.isspace()):
+            self.lines[-1].append(piece)
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
         """Skip "<![if …]>", on which the base class can fail an assertion."""
@@ -49,14 +57,14 @@ class _Reader(HTMLParser):
         if tag == "pre":
             self._preformatted = opening
         if tag in _PARAGRAPHS:
-            self.lines += ["", ""]
-        elif tag in _LINES and self.lines[-1].strip():
-            self.lines.append("")
+            self.lines += [[], []]
+        elif tag in _LINES and self.lines[-1]:
+            self.lines.append([])
 
 
 def html_to_text(html: str) -> str:
     reader = _Reader()
-    reader.feed(html)
-    reader.close()
-    text = "\n".join(" ".join(_PADDING.sub("", line).split()) for line in reader.lines)
+    # The last tag flushes the text. `close` would search to the end again from every unclosed tag.
+    reader.feed(f"{html}<br>")
+    text = "\n".join(" ".join(_PADDING.sub("", "".join(line)).split()) for line in reader.lines)
     return re.sub(r"\n{3,}", "\n\n", text).strip()

@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from email import policy
+from email import encoders, policy
 from email.header import Header
 from email.message import EmailMessage, Message
 from email.utils import format_datetime
@@ -67,7 +67,7 @@ class Letter:
         if attachments:
             message.make_mixed()
             for part in attachments:
-                message.attach(part)  # type: ignore[arg-type]
+                message.attach(_in_ascii(part))  # type: ignore[arg-type]
         headers = {
             "From": f"{_display_name(account.name)} <{account.address}>" if account.name else account.address,
             "To": ",\n ".join(self.to),
@@ -81,6 +81,16 @@ class Letter:
             if value:
                 message.set_raw(name, value)
         return message.as_bytes()
+
+
+def _in_ascii(attachment: Message) -> Message:
+    """Mail may arrive with raw bytes in it, which not every server passes on."""
+    for part in attachment.walk():
+        if not part.is_multipart() and (not (text := str(part.get_payload())).isascii() or "\0" in text):
+            encoders.encode_base64(part)
+            del part["Content-Transfer-Encoding"]
+            part["Content-Transfer-Encoding"] = "base64"
+    return attachment
 
 
 def _is_plain(text: str) -> bool:

@@ -16,9 +16,26 @@ from dispatcher.sdk import Problem, Thing, Untrusted, one_line
 HEADERS = ("From", "Subject")
 """All that a list of results needs."""
 
+MAX_DEPTH = 30
 _MAX_HEADER = 4000
 _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,250}>")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+class _Part(Message):
+    """The parser takes time by the square of a header's parameters, and by its depth for every line."""
+
+    depth = 0
+
+    def set_raw(self, name: str, value: str) -> None:
+        super().set_raw(name, value[:_MAX_HEADER] if name.lower().startswith("content-") else value)
+
+    def attach(self, payload: Message | str) -> None:
+        if self.depth >= MAX_DEPTH:
+            raise Problem("That email is nested too deeply for me to read.")
+        if isinstance(payload, _Part):
+            payload.depth = self.depth + 1
+        super().attach(payload)
 
 
 def _decoded(raw: str) -> str:
@@ -78,10 +95,7 @@ class Mail:
 
     @cached_property
     def _message(self) -> Message:
-        try:
-            return message_from_bytes(self.raw)
-        except RecursionError:
-            raise Problem("That email is nested too deeply for me to read.") from None
+        return message_from_bytes(self.raw, _Part)
 
     def parsed(self) -> "Mail":
         """Do the slow part now, for a caller that is off the event loop."""

@@ -16,6 +16,11 @@ class Provider:
     """Where its app passwords are made."""
 
 
+def _abroad(*brands: str) -> tuple[str, ...]:
+    endings = ("com", "de", "fr", "it", "es", "nl", "ca", "co.uk", "com.au")
+    return tuple(f"{brand}.{ending}" for brand in brands for ending in endings)
+
+
 GMAIL = Provider(
     "Gmail",
     ("gmail.com", "googlemail.com"),
@@ -34,14 +39,14 @@ PROVIDERS = (
     ),
     Provider(
         "Yahoo",
-        ("yahoo.com", "yahoo.co.uk", "yahoo.ca", "yahoo.de", "yahoo.fr", "ymail.com", "rocketmail.com"),
+        (*_abroad("yahoo"), "ymail.com", "rocketmail.com"),
         Server("imap.mail.yahoo.com", 993),
         Server("smtp.mail.yahoo.com", 465),
         "login.yahoo.com/account/security",
     ),
     Provider(
         "AOL",
-        ("aol.com",),
+        ("aol.com", "aim.com"),
         Server("imap.aol.com", 993),
         Server("smtp.aol.com", 465),
         "login.aol.com/account/security",
@@ -55,11 +60,25 @@ PROVIDERS = (
     ),
 )
 _CLOSED = {
-    ("outlook", "hotmail", "live", "msn"): "Microsoft takes no app passwords, only its own sign-in (OAuth)",
-    ("proton", "protonmail", "pm"): "Proton Mail takes no app passwords: only its Bridge program speaks IMAP",
-    ("tuta", "tutanota", "tutamail", "hey"): "This provider has no IMAP or SMTP",
+    "Microsoft takes no app passwords, only its own sign-in (OAuth)": (
+        *_abroad("outlook", "hotmail", "live"),
+        "msn.com",
+    ),
+    "Proton Mail takes no app passwords: only its Bridge program speaks IMAP": (
+        "proton.me",
+        "protonmail.com",
+        "protonmail.ch",
+        "pm.me",
+    ),
+    "This provider has no IMAP or SMTP": (
+        "tuta.com",
+        "tuta.io",
+        "tutanota.com",
+        "tutanota.de",
+        "tutamail.com",
+        "hey.com",
+    ),
 }
-_ENDINGS = ("com", "me", "ch", "io", "de", "fr", "it", "es", "nl", "ca", "co.uk", "com.au")
 
 OVERVIEW = (
     f"{', '.join(provider.name for provider in PROVIDERS)} and other IMAP servers will work. "
@@ -70,9 +89,8 @@ OVERVIEW = (
 def provider_of(address: str) -> Provider | None:
     """The preset for this address, if any. Raises `Problem` for a provider that lets no password in."""
     domain = address.rpartition("@")[2]
-    brand, _, ending = domain.partition(".")
-    for brands, reason in _CLOSED.items():
-        if brand in brands and ending in _ENDINGS:
+    for reason, domains in _CLOSED.items():
+        if domain in domains:
             raise Problem(
                 f"{reason}, so I can't connect to {address}. Contacts still work, "
                 "and what you ask me to send opens as a draft in your mail program."

@@ -135,6 +135,8 @@ async def summarize_emails(action: SummarizeEmails, ctx: Context) -> Plan:
         summary = await ctx.model.digest("Summarise each email in a sentence or two.", Untrusted(text))
         tally = counted(len(mails), "email")
         scope = "" if total == len(mails) or finder.newest else f"\n\nThis covers the newest {tally}."
+        if any(len(mail.body.reveal()) > share or mail.size > SUMMARY_BYTES for mail in mails):
+            scope += "\n\nOf long text, I read only the start."
         return _listing(Untrusted(summary.reveal() + scope), mails, ctx.now, f"Summarised {tally}.")
 
     what = counted(len(keys), "email") if keys else f"the newest {finder.noun}s{finder.description}"

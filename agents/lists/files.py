@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections import defaultdict
+from itertools import filterfalse
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -30,6 +31,10 @@ Entries = dict[str, list[tuple[str, bool]]]
 """By list name: each item's text, and whether it is ticked."""
 
 MAX_ITEMS = 100_000
+MAX_ITEM_CHARACTERS = 4_000
+MAX_LISTS = 1_000
+MAX_TEXT_MEGABYTES = 10
+_FENCE = re.compile(r"\s*```\w*\s*")
 _LINE = re.compile(r"\s*(?:(?:[-*•]|\d+[.)])\s+)?(?:\[(?P<box>[ xX]?)\]\s*)?(?P<text>.*)")
 _HEADERS = {
     "item": ("item", "items", "item name", "task", "tasks", "text", "title", "name", "content"),
@@ -55,8 +60,12 @@ async def import_list(ctx: Context, file: Path, name: Rest | None = None) -> Ans
     if name:
         entries = {name: [entry for each in entries.values() for entry in each]}
     total = sum(map(len, entries.values()))
-    if not 0 < total <= MAX_ITEMS:
-        raise Problem(f"{file.name} has over {MAX_ITEMS:,} items." if total else f"{file.name} has no items.")
+    if not total:
+        raise Problem(f"{file.name} has no items.")
+    _check(file, total, MAX_ITEMS, "items")
+    _check(file, len(entries), MAX_LISTS, "lists")
+    longest = max(len(text) for each, held in entries.items() for text in (each, *(text for text, _ in held)))
+    _check(file, longest, MAX_ITEM_CHARACTERS, "characters in an item")
 
     def work(db: Connection) -> int:
         return sum(
@@ -96,13 +105,20 @@ async def export_list(ctx: Context, file: Path, name: Rest | None = None) -> Ans
     return await export(file, run)
 
 
+def _check(file: Path, count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise Problem(f"{file.name} is over the limit of {limit:,} {what}.")
+
+
 def _is_table(file: Path) -> bool:
     return file.suffix.lower() in (".csv", ".tsv")
 
 
 def _read_lines(file: Path, name: str) -> tuple[Entries, list[str]]:
     entries: Entries = defaultdict(list)
-    for line in read_text(file).splitlines():
+    lines = list(filter(str.strip, read_text(file, MAX_TEXT_MEGABYTES).splitlines()))
+    _check(file, len(lines) - MAX_LISTS, MAX_ITEMS, "items")
+    for line in filterfalse(_FENCE.fullmatch, lines):
         if heading := re.fullmatch(r"#+\s+(\S.*)", line.strip()):
             name = heading[1]
         elif (found := _LINE.match(line)) and found["text"].strip():
@@ -112,14 +128,17 @@ def _read_lines(file: Path, name: str) -> tuple[Entries, list[str]]:
 
 def _read_table(file: Path, name: str) -> tuple[Entries, list[str]]:
     """The entries, and the names of the columns that hold something else."""
-    rows = read_rows(file)
+    rows = [row for row in read_rows(file) if not _FENCE.fullmatch(row[0])]
     header, columns = [], {"item": 0}
     if headers := [number for number, row in enumerate(rows[:10]) if _is_header(row, number)]:
         number = max(headers, key=lambda number: len(_columns(rows[number])))
         header, columns, rows = rows[number], _columns(rows[number]), rows[number + 1 :]
         rows = [row for row in rows if row != header]
-    elif any(any(row[1:]) for row in rows):
-        raise Problem(f"{file.name} has several columns, and none is headed “item”. Add a header row.")
+    elif wide := next((row for row in rows if any(row[1:])), None):
+        raise Problem(
+            f"{file.name} has several columns in the row of “{wide[0][:60]}”, and none is headed “item”. "
+            "Add a header row. If each line is one item, name the file .txt."
+        )
     entries: Entries = defaultdict(list)
     for row in rows:
         cells = {role: _unguarded(row[index]) for role, index in columns.items() if index < len(row)}

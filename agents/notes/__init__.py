@@ -39,8 +39,9 @@ async def answer(ctx: Context) -> Answer:
             [Button(label="Choose the folder", input="@notes folder")],
         )
     passages = await asyncio.to_thread(_index.search, folder, ctx.request)
+    unread = [Row(group="Not searched", title=cause) for cause in _index.unread[:10]]
     if not passages:
-        return UNKNOWN
+        return Result(text=UNKNOWN, rows=unread)
     notes = "\n\n".join(f"{passage.file.reveal()}:\n{passage.text.reveal()}" for passage in passages)
     task = f"Answer briefly from these notes alone, or else reply “{UNKNOWN}” Question: {ctx.request}"
     reply = (await ctx.model.digest(task, Untrusted(notes))).reveal()
@@ -52,7 +53,8 @@ async def answer(ctx: Context) -> Answer:
         rows=[
             Row(group=heading, title=each.file, detail=" ".join(each.text.reveal().split())[:240])
             for each in passages
-        ],
+        ]
+        + unread,
     )
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 from dispatcher.sdk import Problem, Untrusted, fold, read_text
 
 SUFFIXES = (".md", ".markdown", ".txt", ".org", ".rst")
-MAX_NOTE_BYTES = 2 * 2**20
+MAX_NOTE_MEGABYTES = 2
+MAX_MEGABYTES = 200
 MAX_NOTES = 20_000
 PASSAGE_CHARACTERS = 700
 _COMMON = fold(
@@ -49,6 +50,8 @@ class Index:
         self._lock = threading.Lock()
         self._stamps: dict[Path, int] = {}
         self._image = b""
+        self.unread: list[Untrusted] = []
+        """Why each note that the last search left out could not be read."""
 
     def search(self, folder: Path, question: str, limit: int = 3) -> list[Passage]:
         """The best passages that hold at least half of the question's telling words. Blocking."""
@@ -67,25 +70,29 @@ class Index:
             ][:limit]
 
     def _catch_up(self, db: sqlite3.Connection, folder: Path) -> None:
-        stamps = {}
+        stamps, size = {}, 0
         for path in folder.rglob("*"):
             if path.suffix.lower() in SUFFIXES and not any(
                 part.startswith(".") for part in path.relative_to(folder).parts
             ):
                 with suppress(OSError):
-                    if (stat := path.stat()).st_size <= MAX_NOTE_BYTES and path.is_file():
-                        stamps[path] = stat.st_mtime_ns
-            if len(stamps) > MAX_NOTES:
-                raise Problem(f"{folder} is over the limit of {MAX_NOTES:,} notes.")
+                    if path.is_file():
+                        stamps[path] = (stat := path.stat()).st_mtime_ns
+                        size += min(stat.st_size, MAX_NOTE_MEGABYTES << 20)
+            if len(stamps) > MAX_NOTES or size > MAX_MEGABYTES << 20:
+                raise Problem(f"{folder} is over the limit of {MAX_NOTES:,} notes or {MAX_MEGABYTES} MB.")
         if self._image and stamps == self._stamps:
             db.deserialize(self._image)
             return
         db.execute("CREATE VIRTUAL TABLE notes USING fts5(file, text, tokenize='porter unicode61')")
+        self.unread = []
         for path in stamps:
-            with suppress(Problem):
+            try:
+                passages = _passages(read_text(path, MAX_NOTE_MEGABYTES))
+            except Problem as problem:
+                self.unread.append(Untrusted(problem.text))
+            else:
                 name = path.relative_to(folder).as_posix()
-                db.executemany(
-                    "INSERT INTO notes VALUES (?, ?)", [(name, text) for text in _passages(read_text(path))]
-                )
+                db.executemany("INSERT INTO notes VALUES (?, ?)", [(name, text) for text in passages])
         db.commit()
         self._stamps, self._image = stamps, db.serialize()

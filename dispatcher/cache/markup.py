@@ -22,6 +22,8 @@ from dispatcher.sdk.actions import Call
 from dispatcher.sdk.schema import ActionSpec, Kind
 
 MOST_COMBINATIONS = 1000
+MOST_PHRASES = 50_000
+LONGEST_LINE = 1000
 
 _SECTION = re.compile(r"\[([\w-]+)\]")
 _SAMPLES = re.compile(r"<([\w.]+)>\s*=(.*)")
@@ -41,6 +43,8 @@ def parse_phrases(agent: str, text: str, specs: Specs) -> list[Example]:
     in_section = False
     for number, line in _lines(text):
         try:
+            if len(line) > LONGEST_LINE and not _SAMPLES.fullmatch(line):
+                raise ValueError(f"it is over the limit of {LONGEST_LINE:,} characters")
             if section := _SECTION.fullmatch(line):
                 in_section, spec = True, specs.get(f"{agent}.{section[1]}")
                 if spec is None and section[1] != "none":
@@ -51,8 +55,11 @@ def parse_phrases(agent: str, text: str, specs: Specs) -> list[Example]:
                 implied = {name: _implied(value) for name, value in _IMPLIED.findall(line)}
                 phrases = _expand(_IMPLIED.sub("", line))
                 examples += [_example(phrase, implied, spec, number) for phrase in phrases]
-        except ValueError as error:
-            raise MarkupError(f"Line {number} of {agent}'s example phrases: {error}: {line}") from None
+                if len(examples) > MOST_PHRASES:
+                    raise ValueError(f"they are over the limit of {MOST_PHRASES:,} phrases")
+        except (ValueError, RecursionError) as error:
+            cause = error if isinstance(error, ValueError) else "it is nested too deeply"
+            raise MarkupError(f"Line {number} of {agent}'s example phrases: {cause}: {line[:200]}") from None
     return examples
 
 

@@ -2,10 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import ValidationError
+from pydantic import FailFast, ValidationError
 
+from dispatcher.admission import MAX_REQUEST
 from dispatcher.cache.example import Example, Verdict
 from dispatcher.cache.explanation import Explanation
 from dispatcher.sdk import Call, Problem, read_text, write_file
@@ -13,6 +14,10 @@ from dispatcher.sdk.results import Frozen
 
 FORMAT = "rote-constructions"
 VERSION = 1
+MAX_VALUES = 5_000_000
+MAX_DEPTH = 50
+MAX_ENTRIES = 1_000
+"""In any one list or object within an example."""
 
 
 class Saved(Frozen):
@@ -33,9 +38,9 @@ class Saved(Frozen):
 
 
 class Contents(Frozen):
-    examples: tuple[Saved, ...] = ()
+    examples: Annotated[tuple[Saved, ...], FailFast()] = ()
     """Oldest first, for the newest wins."""
-    deleted: tuple[str, ...] = ()
+    deleted: Annotated[tuple[str, ...], FailFast()] = ()
 
 
 def write_store(path: Path, contents: Contents) -> None:
@@ -44,12 +49,35 @@ def write_store(path: Path, contents: Contents) -> None:
 
 
 def read_json(path: Path) -> Any:
+    text = read_text(path)
+    if sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise Problem(f"{path.name} is over the limit of {MAX_VALUES:,} values.")
     try:
-        body = json.loads(read_text(path))
-        json.dumps(body, ensure_ascii=False).encode()  # Half of a surrogate pair could not be stored.
-    except (ValueError, RecursionError) as error:
+        body = json.loads(text)
+        _check_shape(path, body)
+        # Neither half of a surrogate pair nor NaN could be stored.
+        json.dumps(body, ensure_ascii=False, allow_nan=False).encode()
+    except RecursionError:
+        raise _too_deep(path) from None
+    except ValueError as error:
         raise Problem(f"{path.name} is not valid JSON: {error}.") from error
     return body
+
+
+def _too_deep(path: Path) -> Problem:
+    return Problem(f"{path.name} is nested over the limit of {MAX_DEPTH} levels.")
+
+
+def _check_shape(path: Path, body: Any) -> None:
+    level = [body]
+    for depth in range(MAX_DEPTH + 1):
+        level = [value for value in level if value and isinstance(value, dict | list)]
+        # The two outer levels are the file and its list of examples.
+        if depth >= 2 and max(map(len, level), default=0) > MAX_ENTRIES:
+            raise Problem(f"{path.name} has an example with over {MAX_ENTRIES:,} values in one place.")
+        if depth == MAX_DEPTH and level:
+            raise _too_deep(path)
+        level = [inner for value in level for inner in (value.values() if isinstance(value, dict) else value)]
 
 
 def read_store(path: Path) -> Contents:
@@ -63,9 +91,12 @@ def read_store(path: Path) -> Contents:
             f"{path.name} is a store of version {body.get('version')}; this Rote reads version {VERSION}."
         )
     try:
-        return Contents.model_validate(body)
+        contents = Contents.model_validate(body)
     except ValidationError as error:
         first = error.errors()[0]
         raise Problem(
             f"{path.name} is damaged at {'.'.join(map(str, first['loc']))}: {first['msg']}."
         ) from error
+    if any(len(example.request) > MAX_REQUEST for example in contents.examples):
+        raise Problem(f"{path.name} has a request over the limit of {MAX_REQUEST:,} characters.")
+    return contents

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 from pydantic.alias_generators import to_camel
 
+from dispatcher.admission import MAX_REQUEST
 from dispatcher.cache.example import Example
 from dispatcher.cache.explainers.checks import Checks, Standing
 from dispatcher.cache.explainers.replies import Phrase, Phrases
@@ -15,6 +16,8 @@ from dispatcher.cache.explanation import Explanation
 from dispatcher.cache.store_file import Saved, read_json
 from dispatcher.cache.values import Specs, fault
 from dispatcher.sdk import Call, Problem
+
+MAX_EXAMPLES = 100_000
 
 
 class _Theirs(BaseModel):
@@ -39,7 +42,7 @@ class _Explanation(_Theirs):
 
 
 class _Entry(_Theirs):
-    request: str = Field(pattern=r"\S")
+    request: str = Field(pattern=r"\S", max_length=MAX_REQUEST)
     action: _Action | list[_Action]
     explanation: _Explanation | None = None
 
@@ -56,6 +59,8 @@ def read_typeagent(path: Path, specs: Specs, others: Standing) -> Imported:
     body = read_json(path)
     if not isinstance(body, dict) or not isinstance(body.get("entries"), list):
         raise Problem(f"{path.name} has no list of entries. For a store that Rote saved, use @const load.")
+    if len(body["entries"]) > MAX_EXAMPLES:
+        raise Problem(f"{path.name} is over the limit of {MAX_EXAMPLES:,} entries.")
     imported = Imported()
     for fields in body["entries"]:
         try:

@@ -5,11 +5,12 @@ import importlib
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
 from contextlib import aclosing, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from dispatcher.models.endpoint import Endpoint
 from dispatcher.models.errors import ModelError
 from dispatcher.models.replies import Chunk, Reply
+from dispatcher.models.retries import refused_option, retry_after
 
 if TYPE_CHECKING:
     import httpx2
@@ -23,7 +24,6 @@ TIMEOUT_SECONDS = 90.0
 CONNECT_SECONDS = 10.0
 MAX_REPLY_CHARACTERS = 100_000
 MAX_REPLY_BYTES = 16 * 2**20
-MAX_RETRY_SECONDS = 5.0
 # Models that think before they answer count their thoughts as reply tokens.
 THINKING_TOKENS = 2000
 # The library reads the last of these back from its own request.
@@ -79,7 +79,7 @@ class Client:
                 # Given a transport, the client ignores the environment's proxies.
                 transport=httpx2.AsyncHTTPTransport() if endpoint.is_local else None,
                 follow_redirects=False,
-                event_hooks={"request": [self._sign]},
+                event_hooks={"request": [self._sign], "response": [self._bound]},
             ),
         )
 
@@ -88,6 +88,24 @@ class Client:
         for name in set(request.headers) - _PLAIN_HEADERS:
             del request.headers[name]
         request.headers.update(self._credentials)
+
+    async def _bound(self, response: "httpx2.Response") -> None:
+        """The library reads a refusal whole, however long it is."""
+        import httpx2
+
+        blocks, too_long = cast(httpx2.AsyncByteStream, response.stream), self._too_long
+
+        class Bounded(httpx2.AsyncByteStream):
+            async def __aiter__(self) -> AsyncIterator[bytes]:
+                async for block in blocks:
+                    if response.num_bytes_downloaded > MAX_REPLY_BYTES:
+                        raise too_long()
+                    yield block
+
+            async def aclose(self) -> None:
+                await blocks.aclose()
+
+        response.stream = Bounded()
 
     async def close(self) -> None:
         await self._library.close()
@@ -145,9 +163,9 @@ class Client:
                         yield piece
                 break
             except openai.APIStatusError as error:
-                if option := _refused_option(error, body):
+                if option := refused_option(error, body):
                     self._refused.add(option)
-                elif not waited and (seconds := _retry_after(error)) is not None:
+                elif not waited and (seconds := retry_after(error)) is not None:
                     waited = True
                     await asyncio.sleep(seconds)
                 else:
@@ -162,6 +180,10 @@ class Client:
                 raise self._broke_off() from None
         if not isinstance(prompt, str) and was_cut(prompt, reply) and reply.prompt_tokens >= 1000:
             raise self.cut_short(reply)
+        if reply.refusal or reply.finish == "content_filter":
+            raise ModelError(f"{self.title} declined to answer in full.{self._quote(reply.refusal)}")
+        if "stream" in options and reply.finish == "length" and reply.reasoning and not reply.text:
+            raise ModelError(f"{self.title} used up its reply on thinking. Choose a model that thinks less.")
         if "stream" in options and reply.finish == "length" and reply.text[-2:].strip():
             yield "…"  # So that a reply which ran out of tokens does not pass for a whole one.
 
@@ -178,9 +200,11 @@ class Client:
                 async for payload in payloads:
                     if payload == b"[DONE]":
                         reply.finish = reply.finish or "stop"
-                    elif text := reply.add(self._parse(payload)):
-                        if len(reply.text) > MAX_REPLY_CHARACTERS:
-                            raise self._too_long()
+                        continue
+                    text = reply.add(self._parse(payload))
+                    if max(map(len, (reply.text, reply.reasoning, reply.refusal))) > MAX_REPLY_CHARACTERS:
+                        raise self._too_long()
+                    if text:
                         yield text
         if streamed and not reply.finish:
             raise self._broke_off()
@@ -197,6 +221,8 @@ class Client:
                 for line in lines:
                     if line.startswith(b"data:") and (data := line[5:].strip()):
                         yield data
+                    elif line.startswith(b"error:"):  # llama.cpp, until late 2025.
+                        yield b'{"error": %b}' % line[6:]
         if not streamed:
             yield pending
         elif pending.strip().endswith(b"[DONE]"):
@@ -213,7 +239,8 @@ class Client:
 
     def _refusal(self, error: "openai.APIStatusError") -> ModelError:
         status = error.status_code
-        if status in (401, 403):
+        # OpenAI also gives 403 for a country that it does not serve, and for a model outside the project.
+        if status == 401 or (status == 403 and not str(error.code).startswith(("unsupported_", "model_"))):
             # Its own words are left out, since servers quote a part of the key.
             cause = "refused the key" if self._key else "needs a key"
             return ModelError(
@@ -251,22 +278,3 @@ def was_cut(messages: Messages, reply: Reply) -> bool:
     """Whether the server read too few tokens for this prompt. Some leave cached ones out of a low count."""
     words = sum(len(str(message["content"]).split()) for message in messages)
     return 0 < reply.prompt_tokens < words * 0.8
-
-
-def _refused_option(error: "openai.APIStatusError", body: Mapping[str, Any]) -> str | None:
-    said = str(error.body)
-    if error.status_code not in (400, 422) and "response_format" not in said:
-        return None
-    if "max_tokens" in body and "max_completion_tokens" in said:
-        return "max_tokens"
-    named = (option for option in ("temperature", "stream_options") if option in body and option in said)
-    return next(named, None) or body.get("response_format", {}).get("type")
-
-
-def _retry_after(error: "openai.APIStatusError") -> float | None:
-    """The seconds to wait before one more try, if the trouble is passing and the wait short."""
-    with suppress(ValueError):
-        seconds = float(error.response.headers.get("retry-after", 1))
-        if error.status_code in (429, 502, 503) and 0 <= seconds <= MAX_RETRY_SECONDS:
-            return seconds
-    return None

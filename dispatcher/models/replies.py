@@ -34,6 +34,7 @@ class _Part(_Lenient):
 
 class _Message(_Lenient):
     content: str | list[_Part] | None = None
+    refusal: str | None = None
     reasoning: str | None = Field(None, validation_alias=AliasChoices("reasoning_content", "reasoning"))
 
 
@@ -61,6 +62,7 @@ class Chunk(_Lenient):
 class Reply:
     text: str = ""
     reasoning: str = ""
+    refusal: str = ""
     finish: str = ""
     """Why it ended. Some servers stream an empty reason before the real one."""
     prompt_tokens: int = 0
@@ -85,6 +87,7 @@ class Reply:
                 content = message.content or ""
                 text = content if isinstance(content, str) else "".join(part.text for part in content)
                 self.reasoning += message.reasoning or ""
+                self.refusal += message.refusal or ""
         self.text += text
         return text
 

@@ -21,6 +21,7 @@ F = TypeVar("F", bound=Callable[..., Awaitable[Reply]])
 # Backslashes stay as typed, for Windows paths.
 _WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 _SWITCH = {"on": True, "off": False}
+_LONGEST_NAME = 255
 
 
 def _plain(annotation: Any) -> Any:
@@ -32,6 +33,13 @@ def _plain(annotation: Any) -> Any:
 def _choices(parameter: inspect.Parameter) -> Sequence[str]:
     kind = _plain(parameter.annotation)
     return tuple(_SWITCH) if kind is bool else get_args(kind) if get_origin(kind) is Literal else ()
+
+
+def _path(word: str) -> Path:
+    path = Path(word).expanduser().absolute()
+    if "\0" in word or any(len(part) > _LONGEST_NAME for part in path.parts):
+        raise ValueError("no file can have this name")
+    return path
 
 
 def _flags(parameter: inspect.Parameter) -> tuple[str, str]:
@@ -106,8 +114,8 @@ class Command:
                 raise self._misuse(f"“{word}” is not one of {', '.join(choices)}")
             return _SWITCH[word.lower()] if kind is bool else word.lower()
         try:
-            return Path(word).expanduser().absolute() if kind is Path else kind(word)
-        except (ValueError, RuntimeError):
+            return _path(word) if kind is Path else kind(word)
+        except (ValueError, RuntimeError, OSError):
             raise self._misuse(f"“{word}” is no {parameter.name.upper()}") from None
 
     def _misuse(self, cause: str) -> Problem:

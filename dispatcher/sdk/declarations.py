@@ -14,7 +14,12 @@ from dispatcher.sdk.results import Problem
 D = TypeVar("D", bound=Prompt | Mode)
 
 MAX_CHARACTERS = 100_000
-_FRONT_MATTER = re.compile(r"\+\+\+(\s*\n.*?)^\+\+\+[ \t\r]*$", re.DOTALL | re.MULTILINE)
+MAX_KEY_PARTS = 50
+# tomllib needs memory by the square of a dotted key's length.
+_LONG_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}"""
+)
+_FRONT_MATTER = re.compile(r"\+\+\+([ \t\r]*+\n.*?)^\+\+\+[ \t\r]*$", re.DOTALL | re.MULTILINE)
 
 
 def parse_declaration(kind: type[D], file_name: str, text: str) -> D:
@@ -25,12 +30,12 @@ def parse_declaration(kind: type[D], file_name: str, text: str) -> D:
     if kind is Prompt:
         front = _FRONT_MATTER.match(text)
         toml, values["template"] = (front[1], text[front.end() :].strip()) if front else ("", text.strip())
+    if _LONG_KEY.search(toml):
+        raise Problem(f"{file_name} is nested too deeply.")
     try:
         return kind(**(values | tomllib.loads(toml)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        line = re.search(r"line (\d+)", str(error))
-        cause = str(error).partition(" (at ")[0]
-        raise Problem(f"{file_name}, line {line[1] if line else len(text.splitlines())}: {cause}.") from None
+    except RecursionError:
+        raise Problem(f"{file_name} is nested too deeply.") from None
     except ValidationError as error:
         fault = error.errors()[0]
         cause = (
@@ -43,6 +48,10 @@ def parse_declaration(kind: type[D], file_name: str, text: str) -> D:
         raise Problem(
             f"{file_name}, line {line_of(text, cause.partition(':')[0].split('.'))}: {cause}."
         ) from None
+    except ValueError as error:  # Bad TOML, or a number with thousands of digits.
+        line = re.search(r"line (\d+)", str(error))
+        cause = re.split(r" \(at | for integer", str(error))[0]
+        raise Problem(f"{file_name}, line {line[1] if line else len(text.splitlines())}: {cause}.") from None
 
 
 def line_of(text: str, keys: Sequence[str]) -> int:

@@ -1,6 +1,7 @@
 """Splits a calendar into entries, and joins them again. An entry is all that shares a UID."""
 
 import re
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -10,7 +11,11 @@ from agents.calendar.events import Part
 from agents.calendar.ical import zones
 from agents.calendar.ical.reading import pattern, read_parts, sequence
 from agents.calendar.ical.syntax import Component, decode, encode
+from dispatcher.sdk import Problem
 
+SPARE_SECONDS = 5.0
+SECONDS_EACH = 0.005
+"""Of processor time: a hundred times what an event takes, unless its rule is followed for years."""
 _TZID = re.compile(";TZID=", re.IGNORECASE)
 
 
@@ -81,7 +86,10 @@ def _group(calendar: Component) -> dict[str, list[Component]]:
 def split(calendar: Component, progress: Callable[[int, int], None] | None = None) -> Contents:
     defined = {_lenient_text(zone, "TZID"): zone for zone in calendar.of_kind("VTIMEZONE")}
     contents, groups = Contents(calendar.closed), _group(calendar)
+    allowed = time.thread_time() + SPARE_SECONDS
     for done, (uid, events) in enumerate(groups.items()):
+        if time.thread_time() > (allowed := allowed + SECONDS_EACH * len(events)):
+            raise Problem("That calendar's repeat rules take too long to work out.")
         if progress and done % 250 == 0:
             progress(done, len(groups))
         try:

@@ -10,6 +10,7 @@ from agents.calendar.ical.recurrence import Rule, split_rule
 from agents.calendar.ical.syntax import Component, Property, encode
 
 MAX_COUNT = 100_000
+MAX_ZONE_CHARACTERS = 50_000
 _LIFETIME = timedelta(days=100 * 366)
 _LONGEST_REPEATED = timedelta(days=366)
 _DAY = timedelta(days=1)
@@ -83,20 +84,27 @@ def _zone(calendar: Component, tzid: str) -> str:
         return name
     for defined in calendar.of_kind("VTIMEZONE"):
         if defined.text("TZID") == tzid:
-            zones.load(text := defined.dump())
+            # Every event that uses it keeps a copy.
+            if len(text := defined.dump()) > MAX_ZONE_CHARACTERS:
+                raise ValueError(f"its time zone is over the limit of {MAX_ZONE_CHARACTERS:,} characters")
+            zones.load(text)
             return text
     raise ValueError(f"its time zone, “{tzid[:60]}”, is unknown")
 
 
 def pattern(calendar: Component) -> Component | None:
     """The event itself, as opposed to its changed occurrences. An invitation to one of those has none."""
-    return next((e for e in calendar.of_kind("VEVENT") if "RECURRENCE-ID" not in e.lines), None)
+    return next((e for e in calendar.children if e.kind == "VEVENT" and "RECURRENCE-ID" not in e.lines), None)
 
 
 def slot_of(calendar: Component, event: Component) -> datetime | None:
+    return _slot(calendar, event, pattern(calendar))
+
+
+def _slot(calendar: Component, event: Component, main: Component | None) -> datetime | None:
     if "RECURRENCE-ID" not in event.lines:
         return None
-    slot, main = stamp(calendar, event, "RECURRENCE-ID"), pattern(calendar)
+    slot = stamp(calendar, event, "RECURRENCE-ID")
     return slot.seen_from(stamp(calendar, main, "DTSTART")) if main else slot.wall
 
 
@@ -150,7 +158,8 @@ def last_start(text: str, start: Stamp) -> datetime:
 
 def read_parts(calendar: Component) -> list[Part]:
     """What the events with one UID add up to. Raises ValueError with the cause."""
-    events = {slot_of(calendar, event): event for event in sorted(calendar.of_kind("VEVENT"), key=sequence)}
+    main = pattern(calendar)
+    events = {_slot(calendar, e, main): e for e in sorted(calendar.of_kind("VEVENT"), key=sequence)}
     if not all(event.closed for event in events.values()):
         raise ValueError("it is cut off before its end")
     main = events.pop(None, None)

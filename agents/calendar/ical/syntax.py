@@ -10,8 +10,11 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-_FOLD = re.compile(r"\n+[ \t]")
-_NEWLINE = re.compile(r"\r*\n|\r")
+from dispatcher.sdk import Problem
+
+MAX_COMPONENTS = 200_000
+_FOLD = re.compile(r"\n[ \t]")
+_NEWLINE = re.compile(r"[\r\n]+")
 _NAME = re.compile(r"[^;:]*")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]")
 _MARKER = re.compile(r"(BEGIN|END):\s*(V[A-Z]+(?=\W|$)|[\w-]+)", re.IGNORECASE)
@@ -101,7 +104,7 @@ def _name_of(line: str) -> str:
 def parse(text: str) -> Component:
     """All the calendars in a text, as one. Raises ValueError if there is none."""
     calendar = Component("VCALENDAR", closed=False)
-    stack, begun = [calendar], False
+    stack, begun, components = [calendar], False, 0
     for line in _FOLD.sub("", _NEWLINE.sub("\n", text)).split("\n"):
         line = line.lstrip("\ufeff \t")
         marker = _MARKER.match(line)
@@ -114,6 +117,8 @@ def parse(text: str) -> Component:
             begun, calendar.closed = True, not opens
             del stack[1:]
         elif opens:
+            if (components := components + 1) > MAX_COMPONENTS:
+                raise Problem(f"That calendar is over the limit of {MAX_COMPONENTS:,} events and alarms.")
             del stack[1 if kind in _TOP_LEVEL else _MAX_DEPTH :]
             stack[-1].children.append(child := Component(kind, closed=False))
             stack.append(child)

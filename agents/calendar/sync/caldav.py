@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from html import escape
 from urllib.parse import quote, unquote, urljoin, urlsplit
@@ -75,12 +76,13 @@ class CalDav:
                 wanted = "c:calendar-home-set", "c:calendar-user-address-set"
                 user = await self._properties(urljoin(here.url, principal), *wanted)
                 hrefs = (href.text or "" for href in user.find("c:calendar-user-address-set/d:href"))
-                address = next((href[7:] for href in hrefs if href.startswith("mailto:")), "")
+                address = next((href[7:] for href in hrefs if href.lower().startswith("mailto:")), "")
                 for home in [] if calendars else user.find("c:calendar-home-set/d:href"):
                     url = urljoin(user.url, (home.text or "").strip())
-                    calendars += _calendars(
-                        await self._ask("PROPFIND", url, "d:propfind", _prop(*_ABOUT_CALENDARS), 1)
-                    )
+                    with suppress(Refused):  # A group's home may be listed, yet closed to this member.
+                        calendars += _calendars(
+                            await self._ask("PROPFIND", url, "d:propfind", _prop(*_ABOUT_CALENDARS), 1)
+                        )
             if calendars:
                 return calendars, address
         raise Problem(
@@ -93,13 +95,15 @@ class CalDav:
 
     async def etags(self, url: str) -> dict[str, str]:
         found = await self._ask("REPORT", url, "c:calendar-query", _prop("d:getetag") + _ONLY_EVENTS, 1)
-        return {item.url: item.text("d:getetag") for item in found if not item.url.endswith("/")}
+        # Some servers list the calendar itself, with or without its last slash.
+        items = (item for item in found if not item.url.endswith("/") and f"{item.url}/" != url)
+        return {item.url: item.text("d:getetag") for item in items}
 
     async def fetch(self, url: str, items: Sequence[str]) -> list[tuple[str, str, str]]:
         """The address, ETag and text of each item that still exists."""
         hrefs = "".join(f"<d:href>{escape(urlsplit(item).path)}</d:href>" for item in items)
         found = await self._ask(
-            "REPORT", url, "c:calendar-multiget", _prop("d:getetag", "c:calendar-data") + hrefs, 1
+            "REPORT", url, "c:calendar-multiget", _prop("d:getetag", "c:calendar-data") + hrefs, None
         )
         return [
             (item.url, item.text("d:getetag"), text)
@@ -114,7 +118,8 @@ class CalDav:
             "PUT", url, {"Content-Type": "text/calendar; charset=utf-8", **condition}, body
         )
         self._check(reply.status)
-        return reply.headers.get("etag", "")
+        # A compressing proxy weakens the tag, and a weak one never satisfies If-Match.
+        return "" if (given := reply.headers.get("etag", "")).startswith("W/") else given
 
     async def delete(self, url: str, etag: str) -> None:
         reply = await self._web.send("DELETE", url, {"If-Match": etag})
@@ -131,9 +136,10 @@ class CalDav:
         found = await self._ask("PROPFIND", url, "d:propfind", _prop(*names), 0)
         return found[0] if found else Resource(url, Element("none"))
 
-    async def _ask(self, method: str, url: str, root: str, content: str, depth: int) -> list[Resource]:
+    async def _ask(self, method: str, url: str, root: str, content: str, depth: int | None) -> list[Resource]:
         body = f'<?xml version="1.0" encoding="utf-8"?><{root} {_DECLARATIONS}>{content}</{root}>'
-        headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
+        headers = {"Content-Type": "application/xml; charset=utf-8"}
+        headers |= {} if depth is None else {"Depth": str(depth)}
         reply = await self._web.send(method, url, headers, body.encode())
         if reply.status != 207:
             raise Refused(f"{self._web.host} has no such calendar, or won't show it (HTTP {reply.status}).")

@@ -1,6 +1,7 @@
 """Subscriptions: a calendar that is published whole at a private link."""
 
 import asyncio
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +14,9 @@ from agents.calendar.ical.syntax import parse
 from agents.calendar.sync import web
 from agents.calendar.sync.report import Report
 from dispatcher.sdk import Context, Problem
+
+MAX_LINES = 2_000_000
+_FOLD = re.compile(rb"\r?\n[ \t]")
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,11 @@ async def download(link: str, etag: str = "") -> Feed | None:
 
 def _read(reply: web.Reply) -> Feed:
     host = web.host_of(reply.url)
+    if max(map(reply.body.count, (b"\n", b"\r"))) > MAX_LINES:
+        raise Problem(f"The calendar from {host} is over the limit of {MAX_LINES:,} lines.")
     try:
-        calendar = parse(reply.body.decode(errors="replace"))
+        # Unfolded as bytes, since some programs fold in the middle of a character.
+        calendar = parse(_FOLD.sub(b"", reply.body).decode(errors="replace"))
         name = calendar.text("X-WR-CALNAME")
     except ValueError:
         raise Problem(f"What {host} sent is not a calendar. Use the link in iCal (.ics) format.") from None

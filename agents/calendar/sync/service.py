@@ -113,7 +113,8 @@ async def _run(ctx: Context, source: Source, schedule: _Schedule) -> None:
     concerns = report.concerns
     if isinstance(report.failure, web.Unreachable):
         # Being offline is no news: answers say that they may be out of date.
-        pause = schedule.retry = min(schedule.retry * 2 or FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
+        schedule.retry = min(schedule.retry * 2 or FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
+        pause = max(schedule.retry, report.failure.wait)
     else:
         schedule.retry, pause = 0.0, ACCOUNT_SECONDS if source.url and not report.failure else LINK_SECONDS
         concerns += [report.failure.text] if report.failure else []

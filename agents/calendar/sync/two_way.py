@@ -19,7 +19,7 @@ from agents.calendar.ical.syntax import encode, parse
 from agents.calendar.store import Source
 from agents.calendar.sync.caldav import CalDav, ChangedElsewhere, Refused
 from agents.calendar.sync.report import Report
-from dispatcher.sdk import Context
+from dispatcher.sdk import Context, counted
 
 _BATCH = 200
 _ROUNDS = 3
@@ -35,9 +35,10 @@ class Fetched:
 class TwoWaySync:
     def __init__(self, ctx: Context, source: Source, server: CalDav, report: Report) -> None:
         self._ctx, self._source, self._server, self._report = ctx, source, server, report
+        self._withheld = 0
 
     async def run(self) -> str:
-        """Returns the calendar's tag as it was before the last listing."""
+        """Returns the calendar's tag as it was before the last listing, or "" to list it again next time."""
         tag = await self._server.tag(self._source.url)
         if not tag or tag != self._source.tag:
             await self._pull()
@@ -45,19 +46,23 @@ class TwoWaySync:
             if await self._push():
                 break
             await self._pull()
-        return tag
+        if self._withheld:
+            missing = counted(self._withheld, "event")
+            self._report.faults.append(f"{missing} that the server listed but did not send.")
+        return "" if self._withheld else tag
 
     async def _pull(self) -> None:
         listed = await self._server.etags(self._source.url)
         mine = select(agreed.c.url, agreed.c.etag).where(agreed.c.source == self._source.id)
         known = await self._ctx.store.read(lambda db: {row.url: row.etag for row in db.execute(mine)})
         wanted = [url for url, etag in listed.items() if not etag or known.get(url) != etag]
-        label = f"Syncing {self._source.name}"
+        label, self._withheld = f"Syncing {self._source.name}", len(wanted)
         try:
             for done in range(0, len(wanted), _BATCH):
                 if done:
                     self._ctx.progress(label, done, len(wanted))
                 items = await self._server.fetch(self._source.url, wanted[done : done + _BATCH])
+                self._withheld -= min(len(items), self._withheld)
                 fetched = await asyncio.to_thread(self._read, items)
                 await self._ctx.store.write(partial(self._take, fetched))
         finally:

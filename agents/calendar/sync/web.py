@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
+import re
+import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from ipaddress import ip_address
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
@@ -18,10 +21,16 @@ SILENCE_SECONDS = 15.0
 TOTAL_SECONDS = 90.0
 MAX_BYTES = 50 * 2**20
 _MAX_REDIRECTS = 5
+_LONGEST_WAIT = 3600.0
+# iCloud signs everyone in at one host, and keeps their calendars on a numbered one.
+_ICLOUD_SHARD = re.compile(r"\Ap\d+-(?=caldav\.icloud\.com\Z)")
 
 
 class Unreachable(Problem):
     """The server is down or the network is, so trying again soon makes sense."""
+
+    wait = 0.0
+    """The seconds for which the server asked to be left alone."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,15 @@ def _is_loopback(url: str) -> bool:
 
 def _origin(url: str) -> tuple[str, str, int]:
     parts = urlsplit(url)
-    return parts.scheme, host_of(url), parts.port or (443 if parts.scheme == "https" else 80)
+    host = _ICLOUD_SHARD.sub("", host_of(url))
+    return parts.scheme, host, parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def _retry_after(text: str) -> float:
+    with suppress(ValueError, OverflowError):
+        seconds = int(text) if text.isdecimal() else parsedate_to_datetime(text).timestamp() - time.time()
+        return min(seconds, _LONGEST_WAIT)
+    return 0.0
 
 
 def checked_address(typed: str) -> str:
@@ -80,6 +97,9 @@ class Web:
             async with asyncio.timeout(TOTAL_SECONDS):
                 for _ in range(_MAX_REDIRECTS + 1):
                     reply = await self._once(method, self._allowed(url), headers, body)
+                    if self._login and self._wants_digest(reply):
+                        self._client.auth = httpx.DigestAuth(*self._login)
+                        continue
                     if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
                         return self._usable(reply)
                     url = urljoin(url, reply.headers["location"])
@@ -95,6 +115,12 @@ class Web:
                 ) from None
             raise Unreachable(f"I can't reach {self.host}.") from None
         raise Problem(f"{self.host} redirects without end.")
+
+    def _wants_digest(self, reply: Reply) -> bool:
+        import httpx
+
+        offered = reply.headers.get("www-authenticate", "").lower() if reply.status == 401 else ""
+        return offered.startswith("digest ") and isinstance(self._client.auth, httpx.BasicAuth)
 
     def _allowed(self, url: str) -> str:
         if self._login and _origin(url) != _origin(self._home):
@@ -124,7 +150,9 @@ class Web:
                 f"{self.host} refused the user name or password. Many providers need an app password."
             )
         if reply.status in (429, 502, 503, 504):
-            raise Unreachable(f"{self.host} is not available just now (HTTP {reply.status}).")
+            busy = Unreachable(f"{self.host} is not available just now (HTTP {reply.status}).")
+            busy.wait = _retry_after(reply.headers.get("retry-after", ""))
+            raise busy
         return reply
 
 

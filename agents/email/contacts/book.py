@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
@@ -17,6 +18,8 @@ _RELATION = re.compile(
     r"|mama|papa|grand[mp]a|granny|wife|husband|partner|spouse|(?:boy|girl|best )friend|aunt|uncle|cousin"
     r"|boss|manager|assistant|landlord|landlady|doctor|dentist|lawyer|accountant|roommate"
 )
+_MOST_COMPARED = 20
+"""Of those who share one name or one number. A crowd of namesakes is told apart by its other details."""
 _SPACED_NAMES = func.replace(contacts.c.names, "|", " ")
 
 
@@ -111,7 +114,7 @@ def merge(db: Connection, arrivals: Sequence[Contact]) -> tuple[int, int]:
     index: defaultdict[object, dict[int, Contact]] = defaultdict(dict)
 
     def keys(contact: Contact) -> list[object]:
-        return [*contact.values("email"), *contact.names]
+        return [*contact.values("email"), *contact.names, *contact.values("phone", "address")]
 
     def file(contact: Contact) -> None:
         for key in keys(contact):
@@ -122,7 +125,9 @@ def merge(db: Connection, arrivals: Sequence[Contact]) -> tuple[int, int]:
     added: list[Contact] = []
     updated: dict[int, Contact] = {}
     for arrival in arrivals:
-        similar = (contact for key in keys(arrival) for contact in index[key].values())
+        similar = (
+            contact for key in keys(arrival) for contact in islice(index[key].values(), _MOST_COMPARED)
+        )
         known = next((contact for contact in similar if contact.is_same_person(arrival)), None)
         if known is None:
             added.append(arrival)

@@ -162,7 +162,7 @@ def _forget_alias(db: Connection, contact: Contact, alias: str) -> Outcome:
 
 def read_contacts(file: Path) -> tuple[list[Contact], list[str]]:
     """What is in the file decides how it is read, whatever it is called. Blocking."""
-    text = read_text(file)
+    text = read_text(file, folded=True)
     return read_vcards(text) if is_vcard(text) else read_table(read_rows(file))
 
 

@@ -6,12 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from agents.email.contacts.contact import Contact, Detail, Kind
+from dispatcher.sdk import Problem
 
-_LINE = re.compile(r'(?:([\w-]+)\.)?([\w-]+)((?:;(?:"[^"]*"|[^:";])*)*):(.*)', re.DOTALL)
+MAX_CARDS = 100_000
+MAX_PROPERTIES = 1_000
+MAX_LINE = 10_000
+MAX_DEPTH = 8
+
+# Possessive, since a repeated group otherwise keeps a place to return to for every character.
+_LINE = re.compile(r'(?:([\w-]+)\.)?([\w-]+)((?:;(?:"[^"]*"|[^:";]++)*+)*+):(.*)', re.DOTALL)
 _PARAMETER = re.compile(r';((?:"[^"]*"|[^";])*)')
 _QUOTED_PRINTABLE = re.compile(r"[^:]*QUOTED-PRINTABLE", re.IGNORECASE)
 _PART = re.compile(r"((?:\\.|[^;])*);", re.DOTALL)
 _KINDS: dict[str, Kind] = {"EMAIL": "email", "TEL": "phone", "ADR": "address", "ORG": "company"}
+_READ = {*_KINDS, "FN", "N", "NICKNAME", "X-ABLABEL"}
 _NOT_LABELS = {"internet", "voice", "pref", "quoted-printable", "8bit", "postal", "parcel", "dom", "intl"}
 
 
@@ -41,6 +49,7 @@ class _Property:
                 text = data.decode(dict(self.parameters).get("charset", "utf-8"), "replace")
             except (LookupError, ValueError):
                 text = data.decode(errors="replace")
+            text = text.encode(errors="replace").decode()  # Some charsets can spell half a surrogate pair.
         return [
             re.sub(r"\\([nN,;:\\\"])", lambda escape: "\n" if escape[1] in "nN" else escape[1], part)
             for part in _PART.findall(f"{text};")
@@ -60,6 +69,7 @@ def read_vcards(text: str) -> tuple[list[Contact], list[str]]:
     contacts: list[Contact] = []
     notes: list[str] = []
     for number, (card, whole) in enumerate(_cards(text), 1):
+        _check(number, MAX_CARDS, "cards")
         if whole and (contact := _contact(card)):
             contacts.append(contact)
         else:
@@ -67,10 +77,17 @@ def read_vcards(text: str) -> tuple[list[Contact], list[str]]:
     return contacts, notes
 
 
+def _check(count: int, limit: int, what: str) -> None:
+    if count > limit:
+        raise Problem(f"That file is over the limit of {limit:,} {what}.")
+
+
 def _unfolded(text: str) -> Iterator[str]:
     pieces: list[str] = []
-    for line in re.split(r"\r*\n|\r", text):
-        soft_break = pieces and pieces[-1].rstrip().endswith("=") and _QUOTED_PRINTABLE.match(pieces[0])
+    for line in re.split(r"\r{0,2}\n|\r", text):
+        soft_break = (
+            pieces and pieces[-1].rstrip().endswith("=") and _QUOTED_PRINTABLE.match(pieces[0], 0, 200)
+        )
         if soft_break and line.strip().upper() != "END:VCARD":
             pieces[-1:] = [pieces[-1].rstrip()[:-1], line]
         elif line.startswith((" ", "\t")) and pieces and pieces[0]:
@@ -87,6 +104,8 @@ def _cards(text: str) -> Iterator[tuple[list[_Property], bool]]:
     for line in _unfolded(text):
         if not (found := _LINE.fullmatch(line)):
             continue
+        # Photos and notes are long, but only their names and parameters are read.
+        _check(len(line) if found[2].upper() in _READ else found.end(3), MAX_LINE, "characters in a line")
         pairs = (item.replace('"', "").rpartition("=") for item in _PARAMETER.findall(found[3].lower()))
         item = _Property(
             found[1] or "", found[2].upper(), [(key, value) for key, _, value in pairs], found[4]
@@ -96,12 +115,14 @@ def _cards(text: str) -> Iterator[tuple[list[_Property], bool]]:
             if cards and not (cards[-1] and cards[-1][-1].name == "AGENT"):
                 yield cards.pop(), False
             cards.append([])
+            _check(len(cards), MAX_DEPTH, "cards within cards")
         elif cards and item.name == "END":
             card = cards.pop()
             if not cards:
                 yield card, True
         elif cards:
             cards[-1].append(item)
+            _check(len(cards[-1]), MAX_PROPERTIES, "lines in a card")
     if cards:
         yield cards[0], False
 

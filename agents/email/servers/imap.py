@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import re
 import ssl
 import time
 from collections.abc import Callable
@@ -20,6 +21,8 @@ T = TypeVar("T")
 DEADLINE = 120.0
 # Routers drop a quiet connection without a word, and finding that out takes a whole timeout.
 _MAX_IDLE = 240.0
+# The codes of RFC 5530 that pass no verdict on the password. Gmail gives its reasons as alerts.
+_NOT_THE_PASSWORD = re.compile(r"\[(?:UNAVAILABLE|SERVERBUG|LIMIT|INUSE|CONTACTADMIN|ALERT)\][^']*")
 
 # A request takes the connection out while it works, so no two share one and none waits for another.
 _idle: list[tuple[Login, Mailbox, float]] = []
@@ -61,6 +64,8 @@ def _run(login: Login, work: Callable[[Mailbox], T]) -> T:
             error.__context__, IMAPClientAbortError
         ):  # The line dropped: no verdict on the password.
             raise network.failure(login.account.imap, error) from error
+        if reason := _NOT_THE_PASSWORD.search(str(error)):
+            raise network.not_now(login.account.imap, reason[0]) from error
         raise network.wrong_password(login.account.imap) from error
     except (OSError, IMAPClientError) as error:
         raise network.failure(login.account.imap, error) from error
@@ -97,7 +102,8 @@ def _connect(login: Login) -> Mailbox:
             if not client.has_capability("STARTTLS"):
                 raise network.no_starttls(server)
             client.starttls(tls)
-        if (credentials := username + login.password).isascii() and credentials.isprintable():
+        quotable = (credentials := username + login.password).isascii() and credentials.isprintable()
+        if quotable and not client.has_capability("LOGINDISABLED"):
             client.login(username, login.password)
         else:
             client.plain_login(username, login.password)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 from agents.email.message import HEADERS, Mail
-from dispatcher.sdk import Problem
+from dispatcher.sdk import Problem, fold
 
 if TYPE_CHECKING:
     from imapclient import IMAPClient
@@ -16,6 +16,11 @@ _INBOX = "INBOX"
 _DAY = timedelta(days=1)
 # Without an index a server reads every body to search them, so the newest mail is tried first.
 _FIRST_WINDOW = 200
+# Servers take commands of about 8,000 bytes, and imaplib takes answers of 1,000,000.
+_MOST_IN_COMMAND = 500
+_MOST_IN_ANSWER = 50_000
+_SENDERS_AT_ONCE = 100
+_LISTED = f"BODY.PEEK[HEADER.FIELDS ({' '.join(HEADERS)})]"
 # Leaves out what would be syntax in an IMAP command. Servers match substrings, so little is lost.
 _WORD = re.compile(r'[^\s\x00-\x1f\x7f(){}\[\]%*"\\]+')
 
@@ -46,6 +51,14 @@ class Query:
             criteria.append("UNSEEN" if self.unread else "SEEN")
         return criteria
 
+    def is_from(self, mail: Mail) -> bool:
+        """A server matches any part of the header, so it finds "dan" in Jordan and ana@ in diana@."""
+        if mail.sender_address.reveal().lower() in map(str.lower, self.addresses):
+            return True
+        sender = fold(mail.sender.reveal())
+        starts = (re.search(f"(?<![a-z]){re.escape(fold(word))}", sender) for word in self.sender)
+        return bool(self.sender) and all(starts)
+
 
 @dataclass(frozen=True)
 class Found:
@@ -65,29 +78,41 @@ class Mailbox:
 
     def refresh(self) -> None:
         """Take in new mail. Opening a big folder again costs more than searching it."""
-        if self._examining:
+        if self._examining and self._count:
             self.client.noop()
         else:
             self._examine()
 
     def _examine(self) -> None:
-        self._validity = self.client.select_folder(_INBOX, readonly=True)[b"UIDVALIDITY"]
+        folder = self.client.select_folder(_INBOX, readonly=True)
+        self._validity, self._count = folder[b"UIDVALIDITY"], folder[b"EXISTS"]
         self._examining = True
 
     def search(self, query: Query, limit: int) -> Found:
         uids: list[int] = []
-        end = max(self.client.search(["UID", "*"]), default=0)
-        window = _FIRST_WINDOW if query.about else end
-        while end > 0 and len(uids) <= limit:
+        unchecked: list[int] = []
+        headers: dict[int, Mail] = {}
+        # "*" is an error in an empty folder, to servers that follow the letter.
+        end = max(self.client.search(["UID", "*"]), default=0) if self._count else 0
+        window = _FIRST_WINDOW if query.about else end if self._count <= _MOST_IN_ANSWER else _MOST_IN_ANSWER
+        while (end or unchecked) and len(uids) <= limit:
+            if unchecked:
+                batch, unchecked = unchecked[:_SENDERS_AT_ONCE], unchecked[_SENDERS_AT_ONCE:]
+                headers |= self._fetch(batch, _LISTED)
+                uids += [uid for uid in batch if uid in headers and query.is_from(headers[uid])]
+                continue
             start = max(1, end - window + 1)
-            uids += self._matching(["UID", f"{start}:{end}", *query.criteria()], query.span)
+            matches = self._matching(["UID", f"{start}:{end}", *query.criteria()], query.span)
+            (unchecked if query.sender or query.addresses else uids).extend(matches)
             end, window = start - 1, window * 10
-        mails = self._fetch(uids[:limit], f"BODY.PEEK[HEADER.FIELDS ({' '.join(HEADERS)})]")
-        return Found(sorted(mails, key=lambda mail: mail.at, reverse=True), None if end else len(uids))
+        headers = headers or self._fetch(uids[:limit], _LISTED)
+        mails = [headers[uid] for uid in uids[:limit] if uid in headers]
+        total = None if end or unchecked else len(uids)
+        return Found(sorted(mails, key=lambda mail: mail.at, reverse=True), total)
 
     def get(self, key: str, limit: int) -> Mail:
         """The message, or its first `limit` bytes."""
-        for mail in self._fetch([self._uid(key)], f"BODY.PEEK[]<0.{limit}>"):
+        for mail in self._fetch([self._uid(key)], f"BODY.PEEK[]<0.{limit}>").values():
             return mail
         raise Problem("That email is no longer in the inbox.")
 
@@ -120,7 +145,7 @@ class Mailbox:
             return []
         among = f"{min(uids)}:{max(uids)}"
         inside = self.client.search(["UID", among, "SINCE", first + 2 * _DAY, "BEFORE", last - _DAY])
-        near = self.client.fetch(list(set(uids) - set(inside)), ["INTERNALDATE"])
+        near = self._items(list(set(uids) - set(inside)))
         outside = {uid for uid, data in near.items() if not span[0] <= data[b"INTERNALDATE"] < span[1]}
         return [uid for uid in uids if uid not in outside]
 
@@ -131,20 +156,23 @@ class Mailbox:
         charset = None if all(str(item).isascii() for item in criteria) else "UTF-8"
         return sorted(self.client.search(criteria, charset), reverse=True)
 
-    def _fetch(self, uids: list[int], section: str) -> list[Mail]:
+    def _items(self, uids: list[int], *names: str) -> dict[int, dict[bytes, Any]]:
+        """With INTERNALDATE, whose absence marks news of a flag that the server adds unasked."""
+        batches = (uids[done : done + _MOST_IN_COMMAND] for done in range(0, len(uids), _MOST_IN_COMMAND))
+        answers = (self.client.fetch(batch, ["INTERNALDATE", *names]) for batch in batches)
+        return {uid: data for answer in answers for uid, data in answer.items() if b"INTERNALDATE" in data}
+
+    def _fetch(self, uids: list[int], section: str) -> dict[int, Mail]:
         def content(data: dict[bytes, Any]) -> bytes:
             return next((value for name, value in data.items() if name.startswith(b"BODY[") and value), b"")
 
-        return [
-            Mail(
+        return {
+            uid: Mail(
                 key=f"{self._validity}.{uid}",
                 at=data[b"INTERNALDATE"],
                 unread=rb"\Seen" not in data[b"FLAGS"],
                 size=data[b"RFC822.SIZE"],
                 raw=content(data),
             )
-            for uid, data in self.client.fetch(
-                uids, ["INTERNALDATE", "FLAGS", "RFC822.SIZE", section]
-            ).items()
-            if b"INTERNALDATE" in data
-        ]
+            for uid, data in self._items(uids, "FLAGS", "RFC822.SIZE", section).items()
+        }

@@ -42,6 +42,10 @@ def wrong_password(server: Server) -> Problem:
     return Problem(f"{server.host} refused the user name or password. {advice}", [SET_UP])
 
 
+def not_now(server: Server, reply: object) -> Problem:
+    return Problem(f"{server.host} won't let me sign in just now. It says: {quoted(reply)}")
+
+
 def no_starttls(server: Server) -> Problem:
     return Problem(
         f"{server.host} offers no encryption on port {server.port}, so I did not send the password."

@@ -35,7 +35,7 @@ async def send(login: Login, recipients: Sequence[str], message: bytes) -> None:
 
     def transmit() -> None:
         with _session(login) as smtp:
-            _address_envelope(smtp, login, recipients)
+            _address_envelope(smtp, login, recipients, len(message))
             if not abandoned.is_set():
                 _hand_over(smtp, message)
 
@@ -45,8 +45,12 @@ async def send(login: Login, recipients: Sequence[str], message: bytes) -> None:
         abandoned.set()
 
 
-def _address_envelope(smtp: "SMTP", login: Login, recipients: Sequence[str]) -> None:
-    code, reply = smtp.mail(login.account.address)
+def _address_envelope(smtp: "SMTP", login: Login, recipients: Sequence[str], size: int) -> None:
+    # Told nothing, a server may hang up halfway through, which leaves the message's fate unknown.
+    limit = smtp.esmtp_features.get("size", "")
+    if limit.isdecimal() and 0 < int(limit) < size:
+        raise Problem(f"That email is over the {int(limit) / 2**20:.3g} MB that the server takes.")
+    code, reply = smtp.mail(login.account.address, [f"SIZE={size}"] if smtp.has_extn("size") else [])
     if code != 250:
         raise Problem(f"The server won't send from {login.account.address} ({network.quoted(reply)}).")
     replies = {address: smtp.rcpt(address) for address in recipients}
@@ -99,6 +103,8 @@ def _session(login: Login) -> Iterator["SMTP"]:
             with suppress(OSError):  # The work is done, whatever becomes of the goodbye.
                 smtp.putcmd("quit")
     except smtplib.SMTPAuthenticationError as error:
+        if error.smtp_code < 500:
+            raise network.not_now(server, error.smtp_error) from error
         raise network.wrong_password(server) from error
     except OSError as error:
         raise network.failure(server, error) from error

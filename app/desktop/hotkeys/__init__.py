@@ -60,10 +60,13 @@ class Hotkey(QObject):
                 return
             try:
                 grab: Grab = (await asyncio.to_thread(import_module, f"{__name__}.{_desktop()}")).grab
-                async with grab(Chord.parse(self.keys), self.pressed.emit) as name:
-                    note = "" if name is None else f"Your desktop decides the key, and has it as: {name}"
-                    self._report(name or key_name(self.keys), note)
-                    await asyncio.Future()
+                async with grab(Chord.parse(self.keys), self.pressed.emit) as names:
+                    if names is None:
+                        self._report(key_name(self.keys))
+                        await asyncio.Future()
+                    else:
+                        async for name in names:
+                            self._report(name, f"Your desktop decides the key, and has it as: {name}")
             except Problem as problem:
                 self._report("", problem.text)
 

@@ -1,7 +1,7 @@
 """A key with its modifiers, and what each desktop has to do with one."""
 
 import string
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
@@ -40,5 +40,5 @@ TAKEN = "Another program already has that key."
 
 Pressed = Callable[[str], None]
 """Takes an activation token, which only Wayland has."""
-Grab = Callable[[Chord, Pressed], AbstractAsyncContextManager[str | None]]
-"""Holds a key, or raises `Problem`. Gives the key's name where it is the desktop that chooses."""
+Grab = Callable[[Chord, Pressed], AbstractAsyncContextManager[AsyncIterator[str] | None]]
+"""Holds a key, or raises `Problem`. Where the desktop chooses, gives each name that the key gets."""

@@ -2,8 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any
 
 from dbus_fast import (
@@ -30,14 +30,13 @@ _UNAVAILABLE = (DBusError, AuthError, InvalidAddressError, OSError, EOFError)
 
 
 @asynccontextmanager
-async def grab(chord: Chord, pressed: Pressed) -> AsyncIterator[str]:
+async def grab(chord: Chord, pressed: Pressed) -> AsyncIterator[AsyncIterator[str]]:
     session = _Session(pressed)
     try:
-        try:
-            name = await session.bind(chord)
-        except _UNAVAILABLE:
-            raise Problem("This desktop gives programs no global hotkeys.") from None
-        yield name
+        async with aclosing(session.hold(chord)) as names:
+            yield names
+    except _UNAVAILABLE:
+        raise Problem("This desktop gives programs no global hotkeys.") from None
     finally:
         session.close()
 
@@ -46,15 +45,29 @@ class _Session:
     def __init__(self, pressed: Pressed) -> None:
         self._pressed = pressed
         self._bus: MessageBus | None = None
-        self._handle = ""
+        self._handle = self._owner = ""
         self._responses: asyncio.Queue[Message] = asyncio.Queue()
+        self._news: asyncio.Queue[Message] = asyncio.Queue()
 
-    async def bind(self, chord: Chord) -> str:
+    async def hold(self, chord: Chord) -> AsyncGenerator[str]:
+        """The key's name, and again whenever the user changes it or the portal restarts."""
         self._bus = await asyncio.wait_for(MessageBus().connect(), _REPLY_SECONDS)
         self._bus.add_message_handler(self._on_message)
-        await self._call(_BUS, _BUS[0], "AddMatch", "s", f"type='signal',sender='{_PORTAL[0]}'")
+        for rule in (f"sender='{_PORTAL[0]}'", f"member='NameOwnerChanged',arg0='{_PORTAL[0]}'"):
+            await self._call(_BUS, _BUS[0], "AddMatch", "s", f"type='signal',{rule}")
         with suppress(OSError):
             await asyncio.to_thread(launcher.install_menu_entry)
+        yield await self._bind(chord)
+        while True:
+            news = await self._news.get()
+            if news.member == "NameOwnerChanged" and news.body[2] not in ("", self._owner):
+                yield await self._bind(chord)
+            elif news.member == "ShortcutsChanged" and news.body[0] == self._handle:
+                yield _name(unpack_variants(news.body[1]))
+            elif news.member == "Closed" and news.path == self._handle:
+                raise Problem("The desktop took the hotkey back.")
+
+    async def _bind(self, chord: Chord) -> str:
         with suppress(DBusError):  # Older portals have no registry, and need none.
             registry = "org.freedesktop.host.portal.Registry"
             await self._call(_PORTAL, registry, "Register", "sa{sv}", launcher.APP_ID, {})
@@ -66,12 +79,9 @@ class _Session:
         # A desktop remembers each id's key and ignores later wishes, so another key needs another id.
         shortcuts = [[f"quick-ask-{trigger.lower().replace('+', '-')}", wish]]
         bound = await self._request("BindShortcuts", "oa(sa{sv})sa{sv}", self._handle, shortcuts, "")
-        for _, details in bound.get("shortcuts", ()):
-            if name := details.get("trigger_description"):
-                return str(name)
         if not bound.get("shortcuts"):
             raise Problem("The desktop did not allow the hotkey.")
-        return "a key from its own settings"
+        return _name(bound["shortcuts"])
 
     def close(self) -> None:
         if self._bus:
@@ -92,6 +102,7 @@ class _Session:
         reply = await self._call(
             _PORTAL, _SHORTCUTS, member, signature, *body, options | {"handle_token": _token()}
         )
+        self._owner = reply.sender or ""
         while (response := await self._responses.get()).path != reply.body[0]:
             pass
         code, results = response.body
@@ -102,12 +113,18 @@ class _Session:
     def _on_message(self, message: Message) -> None:
         if message.message_type is not MessageType.SIGNAL:
             return
-        if (message.interface, message.member) == ("org.freedesktop.portal.Request", "Response"):
-            self._responses.put_nowait(message)
-        elif (message.interface, message.member) == (_SHORTCUTS, "Activated") and message.body[
-            0
-        ] == self._handle:
-            self._pressed(unpack_variants(message.body[3]).get("activation_token", ""))
+        match message.interface, message.member:
+            case "org.freedesktop.portal.Request", "Response":
+                self._responses.put_nowait(message)
+            case interface, "Activated" if interface == _SHORTCUTS and message.body[0] == self._handle:
+                self._pressed(unpack_variants(message.body[3]).get("activation_token", ""))
+            case _, "NameOwnerChanged" | "ShortcutsChanged" | "Closed":
+                self._news.put_nowait(message)
+
+
+def _name(shortcuts: list[tuple[str, dict[str, Any]]]) -> str:
+    names = (details.get("trigger_description") for _, details in shortcuts)
+    return str(next(filter(None, names), "a key from its own settings"))
 
 
 def _token() -> Variant:

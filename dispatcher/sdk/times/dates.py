@@ -176,7 +176,7 @@ rule("QUARTER", "q WHOLE", _quarter)
 rule("CYCLE", "QUARTER")
 rule("DATE", "YEAR|SHORT_YEAR QUARTER", lambda year, quarter: _of_year(quarter, year))
 for _season, _month in _SEASONS.items():
-    rule("CYCLE", f"the? {_season}", always(days.three_months(_month)), weak=True)
+    rule("CYCLE", f"the? {_season}", always(days.season(_month)), weak=True)
 rule("CYCLE", "season", always(_SEASON), weak=True)
 rule("WHOLE_YEAR", "the? year? YEAR", days.whole_year, weak=True)
 rule("DATE", "in|during WHOLE_YEAR")

@@ -1,6 +1,7 @@
 """Days and runs of days that words can mean, and the ways to combine them."""
 
 import locale
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from typing import Literal, NamedTuple
 from dispatcher.sdk.times.amounts import MONTHS, Length
 
 ONE_DAY = timedelta(days=1)
+_SOUTHERN = "AR AU BO BR BW CL FJ LS MG MU MZ NA NZ PE PY SZ UY ZA ZM ZW"
 
 
 class Unreadable(ValueError):
@@ -95,6 +97,14 @@ def whole_month(month: int) -> Days:
 
 def three_months(month: int) -> Days:
     return annual(month, 1).map(lambda p: Period(p.first, Length(3).after(p.first) - ONE_DAY), "period")
+
+
+def season(northern_month: int) -> Days:
+    def near(today: date) -> list[Period]:
+        month = (northern_month + 5) % 12 + 1 if country() in _SOUTHERN else northern_month
+        return three_months(month).near(today)
+
+    return Days(near, "period")
 
 
 def day_of_month(day: int) -> Days:
@@ -219,11 +229,21 @@ def third_of(days: Days, which: int) -> Days | None:
     return None if days.extent == "day" else days.map(cut, "period")
 
 
-def day_comes_first() -> bool:
-    """Whether the user's locale writes 3/4 for the third of April."""
+def _locale() -> str:
     from babel import default_locale
 
-    return _day_comes_first(default_locale("LC_TIME") or locale.getlocale()[0] or "en_US")
+    return default_locale("LC_TIME") or locale.getlocale()[0] or "en_US"
+
+
+def country() -> str:
+    """The two letters of the locale's country, or US if it names none."""
+    found = re.search(r"_([A-Z]{2})(?![A-Za-z])", locale.normalize(_locale()))
+    return found[1] if found else "US"
+
+
+def day_comes_first() -> bool:
+    """Whether the user's locale writes 3/4 for the third of April."""
+    return _day_comes_first(_locale())
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from enum import StrEnum
+from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, field_serializer, field_validator
 
@@ -32,6 +33,14 @@ def in_zone(moment: date, zone: tzinfo | None) -> datetime:
     return local.replace(tzinfo=zone).astimezone(UTC).astimezone(zone)
 
 
+class Abroad(NamedTuple):
+    """A series by the clock of the zone that its words name."""
+
+    zone: str
+    start: datetime
+    rrule: str
+
+
 class When(BaseModel):
     """A moment, a stretch or a series, in local time. For whole days, `end` is the last day included."""
 
@@ -53,6 +62,8 @@ class When(BaseModel):
     """The words left AM or PM open, so "my 7 o'clock alarm" may also be the one 12 hours from `start`."""
     shift: timedelta | None = Field(default=None, exclude=True)
     """For "an hour later" with nothing to count from. `start` counts from now; a move should not."""
+    abroad: Abroad | None = Field(default=None, exclude=True)
+    """Set if daylight saving moves the series against local time, so that `start` and `rrule` would drift."""
 
     @field_validator("start", "end", mode="before")
     @classmethod

@@ -182,3 +182,11 @@ async def test_the_three_oclock_is_not_the_conference_around_it(rote, tmp_path):
     )
     await rote.do("calendar.removeEvent", title="meeting", when="tomorrow at 3pm")
     assert await agenda(rote) == ["Tomorrow, All day: Conference"]
+
+
+async def test_a_series_in_a_named_zone_follows_that_zones_daylight_saving(rote):
+    await rote.do("calendar.addEvent", title="Call", when="every friday at 9am pacific time until 20 march")
+    assert await agenda(rote, "march") == [
+        "Friday 12 March, 5:00 PM – 6:00 PM: Call",
+        "Friday 19 March, 4:00 PM – 5:00 PM: Call",
+    ]

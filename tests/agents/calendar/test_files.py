@@ -76,3 +76,9 @@ async def test_an_export_is_complete_and_asks_before_replacing_a_file(rote, tmp_
     assert await agenda(rote) == []
     await rote.say(f"@calendar import {path}")
     assert await agenda(rote) == before
+
+
+async def test_a_line_that_is_folded_within_a_character(rote, tmp_path):
+    (tmp_path / "x.ics").write_bytes(vcalendar(CAFE).encode().replace(b"\xc3", b"\xc3\r\n "))
+    await rote.say(f"@calendar import {tmp_path / 'x.ics'}")
+    assert await agenda(rote) == ["Tomorrow, 9:00 AM – 10:00 AM: Café, upstairs"]

@@ -122,3 +122,15 @@ def test_any_bytes_give_text_that_can_be_stored(raw):
     lines = [mail.sender, mail.subject, *mail.reply_to, *mail.attachment_names]
     assert not any(b"\n" in line.reveal().encode() for line in lines)
     assert b"\x00" not in mail.body.reveal().encode()
+
+
+@pytest.mark.parametrize("kind", [b"text/plain", b"application/pdf", b"message/rfc822\r\n\r\nSubject: Old"])
+def test_an_attachment_of_raw_bytes_is_forwarded_unchanged(kind):
+    head = b"Content-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\nContent-Disposition: attachment\r\n"
+    raw = head + b"Content-Transfer-Encoding: 8bit\r\nContent-Type: %b\r\n\r\ncaf\xe9\r\n--b--\r\n" % kind
+    account = Account("me@example.org", "", "me", SERVER, SERVER)
+    data = Letter.of(["bo@example.org"], "", "").encode(
+        account, "<1@x>", YESTERDAY, received(raw).attachments
+    )
+    assert data.isascii()
+    assert list(message_from_bytes(data).walk())[-1].get_payload(decode=True) == b"caf\xe9"

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from agents.email.servers import mailbox
 from dispatcher.turns import Status
 from tests.support.mail_servers import YESTERDAY, MailServers, compose
 
@@ -28,6 +29,9 @@ SEARCHES = [
     ({}, ["Tickets", "Rent (March)", "Café on Friday"]),
     ({"sender": "Zoë Müller"}, ["Café on Friday"]),
     ({"sender": "dan reed"}, ["Rent (March)"]),
+    ({"sender": "dan"}, ["Rent (March)"]),
+    ({"sender": "jord"}, ["Tickets"]),
+    ({"sender": "an@example.org"}, []),
     ({"sender": "jf@example.org"}, ["Tickets"]),
     ({"about": "köln café"}, ["Café on Friday"]),
     ({"about": "the invoice"}, ["Rent (March)"]),
@@ -60,7 +64,7 @@ async def test_a_server_with_no_extensions_gives_the_same_results(rote, monkeypa
         await rote.say("@email logout")
 
 
-async def test_a_big_inbox_lists_its_newest_and_still_finds_its_oldest(rote, mail):
+async def test_a_big_inbox_lists_its_newest_and_still_finds_its_oldest(rote, mail, monkeypatch):
     for n in range(300):
         text = f"From: a@example.org\nSubject: Note {n}\n\n{'hay' if n else 'needle'}\n"
         mail.receive(text.encode(), at=YESTERDAY + timedelta(minutes=n))
@@ -71,6 +75,16 @@ async def test_a_big_inbox_lists_its_newest_and_still_finds_its_oldest(rote, mai
     assert common.text.startswith("More than 10 emails about hay.")
     assert titles(common) == titles(everything) == [f"Note {n}" for n in range(299, 289, -1)]
     assert titles(await rote.do("email.findEmails", about="needle")) == ["Note 0"]
+    assert titles(await rote.do("email.findEmails", sender="a@example.org")) == titles(everything)
+    monkeypatch.setattr(mailbox, "_MOST_IN_ANSWER", 20)
+    monkeypatch.setattr(mailbox, "_MOST_IN_COMMAND", 3)
+    assert titles(await rote.do("email.findEmails", when="yesterday")) == titles(everything)
+
+
+async def test_mail_that_reaches_an_empty_inbox_is_found(rote, inbox):
+    assert titles(await rote.do("email.findEmails")) == []
+    inbox.receive(compose())
+    assert titles(await rote.do("email.findEmails")) == ["Hello"]
 
 
 async def test_reading_follows_references_and_marks_only_that_one(rote, inbox):

@@ -1,7 +1,11 @@
 import asyncio
 from urllib.parse import parse_qs, urlsplit
 
-from dispatcher.sdk import Effect
+import pytest
+
+from agents.email.account import ACCOUNT, Login
+from agents.email.servers import smtp
+from dispatcher.sdk import Effect, Problem
 from dispatcher.turns import Status
 from tests.support.mail_servers import compose
 
@@ -176,3 +180,10 @@ async def test_with_no_account_a_draft_opens_in_the_mail_program(rote):
     assert (link.scheme, link.path) == ("mailto", "bo@example.org")
     assert parse_qs(link.query) == {"subject": ["A&bcc=x B"], "body": ["1+1\r\nçà"]}
     assert "opened a draft" in turn.text
+
+
+async def test_an_email_over_the_servers_size_is_not_handed_over(rote, inbox):
+    login = Login(await rote.dispatcher.database.read(ACCOUNT.get), inbox.password)
+    with pytest.raises(Problem, match="over the 32 MB that the server takes"):
+        await smtp.send(login, ["bo@example.org"], b"x" * (33 << 20))
+    assert inbox.outbox.envelopes == []

@@ -2,6 +2,7 @@ import asyncio
 import socket
 
 import pytest
+from aiosmtpd.smtp import SMTP, AuthResult
 
 from agents.email.servers import imap, network
 from dispatcher.turns import Status
@@ -116,3 +117,11 @@ async def test_logging_out_forgets_the_account_and_its_password(rote, inbox):
     assert "Removed" in (await rote.say("@email logout")).text
     assert not keyring.get_keyring().secrets
     assert "No email account" in (await rote.do("email.findEmails")).text
+
+
+async def test_a_server_in_trouble_does_not_blame_the_password(rote, mail, monkeypatch):
+    busy = AuthResult(success=False, handled=False, message="454 4.7.0 Come back later")
+    monkeypatch.setattr(SMTP, "_authenticate", lambda *_: busy)
+    assert "just now. It says: 4.7.0 Come back later" in (await mail.set_up(rote)).text
+    (mail.servers.folder / "passwords" / mail.address).write_text(f"{mail.address}:{{UNHEARD-OF}}x\n")
+    assert "just now. It says: [UNAVAILABLE]" in (await mail.set_up(rote)).text

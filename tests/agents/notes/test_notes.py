@@ -40,3 +40,8 @@ async def test_a_deleted_note_is_forgotten(rote, model_server, notes):
 async def test_with_no_folder_it_says_what_to_set_up(rote):
     await rote.say("@mode askNotes")
     assert "@notes folder" in (await rote.say("when are the bins?")).text
+
+
+async def test_a_note_that_is_too_long_to_search_is_named(rote, notes):
+    (notes / "diary.txt").write_text("Peru " * 500_000)
+    assert "diary.txt is over the limit of 2 MB" in (await rote.say("what is the capital of Peru?")).text

@@ -130,6 +130,19 @@ async def test_wayland_asks_the_portal(desktop, hotkey, rote, monkeypatch):
     portal.press(portal.session)
     assert await until(lambda: hotkey.presses) == [portal.session]
 
+    changed = [[portal.shortcuts[0][0], {"trigger_description": Variant("s", "Super+T")}]]
+    portal.signal(PATH, SHORTCUTS, "ShortcutsChanged", "oa(sa{sv})", [portal.session, changed])
+    await until(lambda: hotkey.bound == "Super+T")
+
+    bus.disconnect()
+    await bus.wait_for_disconnect()
+    bus = await MessageBus(os.environ["DBUS_SESSION_BUS_ADDRESS"]).connect()
+    portal = Portal(bus, portal.applications)
+    await bus.request_name("org.freedesktop.portal.Desktop")
+    await until(lambda: hotkey.bound == "Super+R")
+    portal.signal(portal.session, "org.freedesktop.portal.Session", "Closed", "a{sv}", [{}])
+    await until(lambda: "took the hotkey back" in hotkey.note)
+
     portal.allows = False
     hotkey.choose("Ctrl+Space")
     await until(lambda: "did not allow" in hotkey.note)

@@ -117,7 +117,7 @@ async def test_a_server_that_ignores_streaming_is_still_read(models, model_serve
         (401, {}, "needs a key"),
         (404, {}, "no model “scripted”"),
         (429, {"Retry-After": 60}, "rate limit or quota"),
-        (500, {}, "It says: the cause"),
+        (501, {}, "It says: the cause"),
     ],
 )
 async def test_refusals_name_their_cause(models, model_server, status, headers, cause):
@@ -127,8 +127,12 @@ async def test_refusals_name_their_cause(models, model_server, status, headers, 
     assert len(model_server.requests) == 1
 
 
-async def test_a_brief_rate_limit_is_waited_out(models, model_server):
-    model_server.fail(429, headers={"Retry-After": 0})
+@pytest.mark.parametrize(
+    ("status", "headers"),
+    [(429, {"Retry-After": 0}), (500, {"Retry-After": 0}), (429, {"Retry-After": 6, "Retry-After-Ms": 1})],
+)
+async def test_passing_trouble_is_waited_out(models, model_server, status, headers):
+    model_server.fail(status, headers=headers)
     model_server.reply({"n": 4})
     assert await ask(models) == 4
 
@@ -227,3 +231,55 @@ async def test_loopback_never_goes_through_a_proxy(models, model_server, monkeyp
         model_server.reply({"n": 1})
         assert await ask(models) == 1
     assert proxy.requests == []
+
+
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [
+        (429, "insufficient_quota"),
+        (400, "context_length_exceeded"),
+        (403, "unsupported_country_region_territory"),
+    ],
+)
+async def test_a_lasting_refusal_is_quoted_and_not_tried_again(models, model_server, status, code):
+    error = {"error": {"message": "the cause", "code": code}}
+    model_server.respond(lambda exchange, _: exchange.send_json(error, status))
+    with pytest.raises(ModelError, match="It says: the cause"):
+        await ask(models)
+    assert len(model_server.requests) == 1
+
+
+async def test_a_declined_or_filtered_reply_is_not_taken_for_an_answer(models, model_server):
+    model_server.reply("", refusal="Not that.")
+    model_server.reply("The start of", finish="content_filter")
+    for asking, cause in ((ask, "It says: Not that"), (streamed, "declined")):
+        with pytest.raises(ModelError, match=cause):
+            await asking(models)
+
+
+@pytest.mark.parametrize(
+    ("event", "cause"),
+    [
+        ('error: {"code": 400, "message": "no room"}', "It says: no room"),
+        ('data: {"choices": [{"delta": {"reasoning": "Hm"}, "finish_reason": "length"}]}', "on thinking"),
+    ],
+)
+async def test_a_stream_with_no_text_names_the_cause(models, model_server, event, cause):
+    def act(exchange, _):
+        exchange.start(200, {"Content-Type": "text/event-stream"})
+        exchange.wfile.write(f"{event}\n\ndata: [DONE]\n\n".encode())
+
+    model_server.respond(act)
+    with pytest.raises(ModelError, match=cause):
+        await streamed(models)
+
+
+async def test_an_endless_refusal_is_cut_off(models, model_server):
+    def endless(exchange, _):
+        exchange.start(400)
+        while True:
+            exchange.wfile.write(b"no " * 100_000)
+
+    model_server.respond(endless)
+    with pytest.raises(ModelError, match="over the limit"):
+        await ask(models)

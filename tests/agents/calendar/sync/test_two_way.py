@@ -5,6 +5,7 @@ import keyring
 import pytest
 
 from agents.calendar.sync import service
+from agents.calendar.sync.caldav import CalDav
 from tests.support.calendars import Radicale, agenda, vevent
 
 
@@ -196,3 +197,14 @@ async def test_a_wrong_password_is_caught_on_the_spot(rote, radicale):
 async def test_a_calendars_own_address_works(rote, radicale):
     await connect(rote, radicale, server=f"{radicale.url}/ana/work")
     assert len(await agenda(rote)) == 1
+
+
+async def test_an_event_that_the_server_withholds_is_named_and_asked_for_again(rote, radicale, monkeypatch):
+    async def nothing(*_):
+        return []
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CalDav, "fetch", nothing)
+        assert "1 event that the server listed but did not send" in (await connect(rote, radicale)).text
+    await rote.say("@calendar sync")
+    assert await agenda(rote) == ["Tomorrow, 10:00 AM – 11:00 AM: Review"]

@@ -137,3 +137,33 @@ def test_addresses_default_to_https(typed):
 def test_unencrypted_and_malformed_addresses_are_refused(typed):
     with pytest.raises(Problem, match="https://"):
         web.checked_address(typed)
+
+
+async def test_a_server_that_asks_for_digest_authentication_gets_it():
+    def respond(request):
+        signed = request.headers.get("Authorization", "").startswith('Digest username="ana"')
+        return (200, {}, "") if signed else (401, {"WWW-Authenticate": 'Digest realm="a", nonce="b"'}, "")
+
+    with Site(respond) as site:
+        async with web.connect(site.url, ("ana", "secret")) as server:
+            assert (await server.send("GET", site.url)).status == 200
+        async with web.connect(site.url, ("bo", "secret")) as server:
+            with pytest.raises(Problem, match="refused the user name"):
+                await server.send("GET", site.url)
+
+
+@pytest.mark.parametrize(("asked", "wait"), [("120", 120), ("Fri, 01 Jan 2100 00:00:00 GMT", 3600), ("", 0)])
+async def test_a_busy_server_says_how_long_to_wait(asked, wait):
+    with Site(lambda request: (429, {"Retry-After": asked}, "")) as site:
+        async with web.connect(site.url) as server:
+            with pytest.raises(web.Unreachable) as busy:
+                await server.send("GET", site.url)
+    assert busy.value.wait == wait
+
+
+def test_icloud_may_point_to_its_numbered_hosts_alone():
+    server = web.Web(None, "https://caldav.icloud.com/", ("ana", "secret"))
+    assert server._allowed("https://p37-caldav.icloud.com:443/1/calendars/")
+    for host in ("p37-caldav.icloud.com.invalid", "ap37-caldav.icloud.com", "p37-caldav.icloud.com:8443"):
+        with pytest.raises(Problem, match="another server"):
+            server._allowed(f"https://{host}/")

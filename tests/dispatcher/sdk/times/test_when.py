@@ -207,3 +207,52 @@ def test_any_words_give_a_coherent_time_or_a_message(words, leaning):
     if when.rrule:
         first = start.replace(tzinfo=None)
         assert next(iter(rrulestr(when.rrule, dtstart=first))) == first
+
+
+@pytest.mark.parametrize(
+    ("place", "words", "start"),
+    [
+        ("en_US", "mothers day", "2027-05-09"),
+        ("en_GB", "mothers day", "2028-03-26"),
+        ("en_AU", "fathers day", "2027-09-05"),
+        ("en_CA", "thanksgiving", "2027-10-11"),
+        ("en_GB", "thanksgiving", "2027-11-25"),
+        ("el_GR", "easter", "2027-05-02"),
+        ("en_NZ", "winter", "2027-06-01"),
+        ("C", "winter", "2027-12-01"),
+    ],
+)
+def test_the_locales_country_places_holidays_and_seasons(monkeypatch, place, words, start):
+    monkeypatch.setenv("LC_TIME", f"{place}.UTF-8")
+    assert str(parse_when(words, NOW).start) == start
+
+
+def test_a_holiday_whose_date_is_unknown_for_the_country_is_refused(monkeypatch):
+    monkeypatch.setenv("LC_TIME", "en_AU.UTF-8")
+    assert find_times("a picnic on labour day")
+    with pytest.raises(ValueError, match="Give the date"):
+        parse_when("the day after labour day", NOW)
+
+
+def test_only_a_series_that_would_drift_is_kept_abroad():
+    assert parse_when("every friday at 9am pacific time until april", NOW).abroad == (
+        "America/Los_Angeles",
+        datetime(2027, 3, 12, 9),
+        "FREQ=WEEKLY;BYDAY=FR;UNTIL=20270331T235959",
+    )
+    assert parse_when("every friday at 9am india time", NOW).abroad is None
+
+
+@pytest.mark.parametrize(
+    ("words", "first", "last"),
+    [
+        ("2024", "2024-01-01", "2024-12-31"),
+        ("from 2024", "2024-01-01", "2024-12-31"),
+        ("between 2020 and 2022", "2020-01-01", "2022-12-31"),
+        ("since 2024", "2024-01-01", "2027-03-10"),
+        ("before 2024", "1970-01-02", "2023-12-31"),
+    ],
+)
+def test_looking_back_four_digits_are_a_year(words, first, last):
+    when = parse_when(words, NOW, Leaning.PAST)
+    assert (str(when.start), str(when.end), when.text) == (first, last, words)
