@@ -7,8 +7,6 @@ from contextlib import AsyncExitStack
 from datetime import datetime
 from typing import Any
 
-from tzlocal import get_localzone
-
 from dispatcher import roster, sessions
 from dispatcher.cache.learner import Learner
 from dispatcher.commands.registry import Registry
@@ -18,26 +16,23 @@ from dispatcher.conversation.modes import Modes
 from dispatcher.conversation.skills.agent import Skills
 from dispatcher.events import Events, Progressed, SessionChanged, StateChanged, TurnChanged
 from dispatcher.exchange import Exchange
-from dispatcher.models.install import install_embedding
+from dispatcher.models.install import install_embedding_when_online
 from dispatcher.models.service import Models
 from dispatcher.profile import Profile
 from dispatcher.request_log import ADDRESS, RequestLog
 from dispatcher.routing import Router
-from dispatcher.sdk import Agent, Host, Problem
+from dispatcher.sdk import Agent, Host
 from dispatcher.sdk.agent import Service
 from dispatcher.sdk.schema import ActionSpec
 from dispatcher.secrets import Keyring
 from dispatcher.storage import transcript
 from dispatcher.storage.database import Database
+from dispatcher.system_clock import system_clock
 from dispatcher.turns import Turn
 
 log = logging.getLogger("rote.turns")
 
 SERVICE_RETRY_SECONDS = 30
-
-
-def system_clock() -> datetime:
-    return datetime.now(get_localzone())
 
 
 class Dispatcher:
@@ -112,13 +107,13 @@ class Dispatcher:
         await self.learner.start(self.session.settings)
         await self.modes.refresh()
         await self.skills.refresh()
-        await self._exchange.recover(resident)
+        await self._exchange.recover()
         await self.sync()
         self._closing.push_async_callback(self.request_log.close)
         self._closing.push_async_callback(self._stop_work)
         if resident:
             self.start_services()
-            self._services.append(asyncio.create_task(self._fetch_embedding()))
+            self._services.append(asyncio.create_task(install_embedding_when_online(self.progress)))
 
     async def close(self) -> None:
         await self._closing.aclose()
@@ -208,12 +203,6 @@ class Dispatcher:
         await self.sync()
         if self.session.id == before:
             self.events.emit(SessionChanged())
-
-    async def _fetch_embedding(self) -> None:
-        try:
-            await install_embedding(self.progress)
-        except Problem as problem:  # Rote works without it, and tries again at the next start.
-            log.debug("%s", problem)
 
     async def _serve(self, name: str, service: Service) -> None:
         while True:
