@@ -22,6 +22,9 @@ const named = (symbol) => ({
   ...place(symbol.location.uri, symbol.selectionRange ?? symbol.location.range),
 });
 
+// `debug.activeDebugSession` can outlive its session, so keep count of those that are running.
+const sessions = new Map();
+
 const operations = {
   state() {
     const editor = window.activeTextEditor;
@@ -35,7 +38,7 @@ const operations = {
         language: editor.document.languageId,
         version: editor.document.version,
       },
-      session: debug.activeDebugSession?.name,
+      session: sessions.get(debug.activeDebugSession?.id) ?? [...sessions.values()].pop(),
       paused: debug.activeStackItem instanceof vscode.DebugStackFrame,
     };
   },
@@ -118,7 +121,11 @@ exports.activate = async (context) => {
   const stamp = (time) => fs.utimesSync(note, time, time);
   fs.writeFileSync(note, JSON.stringify({ address, token }), { mode: 0o600 });
   stamp(new Date(window.state.focused ? Date.now() : 0));
+  const started = (session) => session && sessions.set(session.id, session.name);
+  started(debug.activeDebugSession);
   context.subscriptions.push(
+    debug.onDidStartDebugSession(started),
+    debug.onDidTerminateDebugSession(({ id }) => sessions.delete(id)),
     window.onDidChangeWindowState(({ focused }) => focused && stamp(new Date())),
     new vscode.Disposable(() => {
       fs.rmSync(note, { force: true });

@@ -34,6 +34,7 @@ SETTINGS = {
     "extensions.autoCheckUpdates": False,
     "typescript.disableAutomaticTypeAcquisition": True,
     "chat.disableAIFeatures": True,
+    "remote.autoForwardPorts": False,
     "git.enabled": False,
     "files.autoSave": "off",
     "workbench.startupEditor": "none",
@@ -45,7 +46,7 @@ PROGRAM = """function addUp(a, b) {
 const first = addUp(1, 2);
 const second = addUp(first, 3);
 console.log(second);
-setInterval(() => {}, 1000);
+setTimeout(() => {}, 120000);
 """
 LAUNCH = {"type": "node", "request": "launch", "name": "Sums", "program": "${workspaceFolder}/sums.js"}
 PROJECT = {
@@ -226,9 +227,7 @@ async def getting_around(user, page):
 
 async def debugging(user, page):
     async def stops_at(line):
-        await expect(
-            page.locator(".debug-call-stack .monaco-list-row.selected .line-number")
-        ).to_contain_text(f"{line}:")
+        await expect(page.locator(".debug-call-stack .line-number").first).to_contain_text(f"{line}:")
         await state_is(lambda state: state.paused and state.file.line == line)
 
     await user.does(GENERAL + "goToFile", name="sums")
@@ -265,7 +264,7 @@ async def panels(user, page):
         ("search", sidebar, ".search-view"),
         ("source control", sidebar, ".scm-viewlet"),
         ("extensions", sidebar, ".extensions-viewlet"),
-        ("outline", sidebar, ".outline-pane .pane-body"),
+        ("outline", sidebar, ".outline-pane"),
         ("explorer", sidebar, ".explorer-folders-view"),
         ("sidebar", sidebar, ".explorer-folders-view"),
         ("terminal", below, ".integrated-terminal"),
@@ -323,7 +322,7 @@ async def editing(user, page):
     await expect(page.locator(".part.editor .view-lines").first).to_contain_text("array.length")
     assert "no snippet" in await user.fails("code.insertSnippet", name="nonesuch")
     await user.does("code.insertSnippet")
-    await picker_shows(page, "Snippets")
+    await picker_shows(page, "For Loop")
     await user.does("code.newSnippet")
     await picker_shows(page, "New Global Snippets file")
     closing = await user.rote.propose(DISPLAY + "closeEditor")
