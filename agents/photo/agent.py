@@ -1,7 +1,7 @@
 """The photo agent, its tables, and how it shows pictures."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, time
 from importlib.resources import files
 from pathlib import Path
 
@@ -45,10 +45,12 @@ def gallery(text: str, brief: str, found: Sequence[tuple[Path, datetime]]) -> Re
     return Result(
         text=text,
         view="pictures",
-        rows=[
-            Row(picture=path, title=name, detail=f"{taken.date()}, {describe_time(taken)}")
-            for path, taken, name in named
-        ],
+        rows=[Row(picture=path, title=name, detail=_described(taken)) for path, taken, name in named],
         things=[Thing(kind="picture", key=str(path), label=name) for path, _, name in named],
         brief=brief,
     )
+
+
+def _described(taken: datetime) -> str:
+    """Midnight is a name that gave only the day."""
+    return f"{taken.date()}" + f", {describe_time(taken)}" * (taken.time() != time())

@@ -91,6 +91,15 @@ class RemovePhrase(Wanted):
     all: bool | None = None
 
 
+# Any words can be a phrase, so the judge is seldom sure of one. These wordings leave no doubt.
+_KIND, _FILED = "(?:phrase|saying|snippet)", r"(?P<category>[\w-]+)"
+agent.trigger(rf'(?:save|add) the {_KIND} ["“](?P<text>(?s:[^"“”]+))["”](?: under {_FILED})?', AddPhrase)
+agent.trigger(rf"(?:save|new) {_KIND}:\s*(?P<text>(?s:.+))", AddPhrase)
+agent.trigger(
+    rf'save the {_KIND} (?P<text>(?:(?! (?:under|to|in my|as|and|then) )[^"“”])+)(?: under {_FILED})?',
+    AddPhrase,
+)
+agent.trigger(rf"copy my (?P<about>(?!(?:first|last) )[\w-]+) {_KIND}(?: to the clipboard)?", CopyPhrase)
 agent.follow_up("phrase", "copy (?P<about>{it})", CopyPhrase)
 agent.follow_up("phrase", "(?:remove|delete) (?P<about>{it})", RemovePhrase)
 

@@ -32,6 +32,21 @@ async def test_phrases_are_added_found_copied_and_removed(rote):
     ]
 
 
+async def test_new_words_are_saved_with_no_language_model(rote):
+    for request, words in {
+        "save the phrase a stitch in time under proverbs": {
+            "text": "a stitch in time",
+            "category": "proverbs",
+        },
+        'add the snippet "water under it" under work': {"text": "water under it", "category": "work"},
+        "new snippet: if x:\n  pass": {"text": "if x:\n  pass"},
+        "copy my signature snippet": {"about": "signature"},
+    }.items():
+        [call] = (await rote.dispatcher.translate(request, use_model=False)).calls
+        assert (call.agent, call.parameters) == ("phrases", words)
+    assert rote.dispatcher.router.triggered("save the phrase water under the bridge") is None
+
+
 async def test_an_export_holds_no_formula_and_comes_back_the_same(rote, tmp_path):
     texts, file = (
         ["=SUM(A1:A9)", "'=quoted", "-1, or so", 'say "hi"\nagain', "@home", "日本語"],

@@ -6,12 +6,17 @@ from dbus_fast import Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
 from PySide6.QtCore import QLoggingCategory, Qt, QUrl
 from PySide6.QtGui import QImage
-from PySide6.QtMultimedia import QMediaPlayer
+from PySide6.QtMultimedia import QCameraDevice, QMediaDevices, QMediaPlayer
 from PySide6.QtTest import QTest
+from shiboken6 import isValid
 
-from app.desktop import camera
+from app.desktop import camera, capture
 from app.desktop.host import QtHost
+from app.desktop.listener import Listener
+from app.desktop.popup import Popup
 from app.desktop.screenshot_portal import screenshot_file
+from app.terminal.host import TerminalHost
+from dispatcher.profile import Profile
 from dispatcher.sdk import Problem
 from tests.support.desktop import Desktop
 from tests.support.programs import require
@@ -39,27 +44,34 @@ async def host(desk, tmp_path, monkeypatch):
 
     monkeypatch.setattr(camera, "take_photo", take_photo)
     host = QtHost(desk.window)
+    listener = Listener(Profile.named(), host.serve, desk.window)
     yield host
+    listener.close()
     await dispose(host.notices)
 
 
 async def test_only_a_click_takes_the_photo(host, tmp_path):
     path = tmp_path / "Camera/photo.jpg"
-    order = {"verb": "capture", "source": "camera", "path": str(path)}
-    for back_out in ("enter", "stop capture"):
-        asked = asyncio.ensure_future(host.serve(order))
-        finder = await dialog()
-        await until(finder.agree.isEnabled)
-        with pytest.raises(Problem, match="Another picture"):
-            await host.capture("screen", path)
-        if back_out == "enter":
-            QTest.keyClick(finder, Qt.Key.Key_Return)
-        else:
-            await host.serve({"verb": back_out})
-        assert (await asked, path.exists()) == (False, False)
+    terminal = TerminalHost(Profile.named())
 
-    asked = asyncio.ensure_future(host.serve(order))
-    await click(await dialog(), "Take photo")
+    async def preview():
+        asked, finder = asyncio.ensure_future(terminal.capture("camera", path)), await dialog()
+        await until(finder.agree.isEnabled)
+        return asked, finder
+
+    asked, finder = await preview()
+    with pytest.raises(Problem, match="Another picture"):
+        await terminal.capture("screen", path)
+    QTest.keyClick(finder, Qt.Key.Key_Return)
+    assert not await asked
+
+    asked, finder = await preview()
+    asked.cancel()  # Ctrl+C in the terminal.
+    await until(lambda: not isValid(finder))
+    assert not path.exists()
+
+    asked, finder = await preview()
+    await click(finder, "Take photo")
     assert await asked
     photo = QImage(str(path))
     color = photo.pixelColor(100, 100)
@@ -67,9 +79,25 @@ async def test_only_a_click_takes_the_photo(host, tmp_path):
 
 
 async def test_a_camera_that_sends_nothing_is_an_error(qapp, monkeypatch):
+    QLoggingCategory.setFilterRules("qt.multimedia.*=false")
+    if QMediaDevices.videoInputs():
+        pytest.skip("Qt would open this machine's real camera.")
     monkeypatch.setattr(camera, "_STALLED_SECONDS", 0)
-    with pytest.raises(Problem, match="sends no picture"):
-        await camera.Viewfinder(None).photo()
+    monkeypatch.setattr(QMediaDevices, "videoInputs", lambda: [QCameraDevice(), QCameraDevice()])
+    with pytest.raises(Problem, match="The camera does not work"):
+        await camera.take_photo(lambda: None)
+
+
+async def test_the_popup_is_not_in_a_screenshot(show):
+    popup = await show(Popup())
+    middle = popup.mapToGlobal(popup.rect().center())
+
+    def on_screen():
+        return popup.screen().grabWindow(0).toImage().pixelColor(middle)
+
+    await until(lambda: on_screen().lightness() > 200)
+    assert (await capture.screenshot()).pixelColor(middle).lightness() < 200
+    await until(popup.isActiveWindow)
 
 
 async def test_wayland_asks_the_portal(monkeypatch):
