@@ -4,7 +4,9 @@ import socket
 import pytest
 from aiosmtpd.smtp import SMTP, AuthResult
 
-from agents.email.servers import imap, network
+from agents.email.account import Account, Login, Server
+from agents.email.servers import imap, network, smtp
+from dispatcher.sdk import Problem
 from dispatcher.turns import Status
 from tests.support.mail_servers import HOST, compose, free_port
 
@@ -119,9 +121,13 @@ async def test_logging_out_forgets_the_account_and_its_password(rote, inbox):
     assert "No email account" in (await rote.do("email.findEmails")).text
 
 
-async def test_a_server_in_trouble_does_not_blame_the_password(rote, mail, monkeypatch):
+async def test_a_server_in_trouble_does_not_blame_the_password(mail, monkeypatch):
+    servers = (Server(HOST, ports["TLS"]) for ports in (mail.servers.imap_ports, mail.servers.smtp_ports))
+    login = Login(Account(mail.address, "", mail.address, *servers), mail.password)
     busy = AuthResult(success=False, handled=False, message="454 4.7.0 Come back later")
     monkeypatch.setattr(SMTP, "_authenticate", lambda *_: busy)
-    assert "just now. It says: 4.7.0 Come back later" in (await mail.set_up(rote)).text
-    (mail.servers.folder / "passwords" / mail.address).write_text(f"{mail.address}:{{UNHEARD-OF}}x\n")
-    assert "just now. It says: [UNAVAILABLE]" in (await mail.set_up(rote)).text
+    with pytest.raises(Problem, match=r"just now\. It says: 4\.7\.0 Come back later"):
+        await smtp.check(login)
+    (mail.servers.folder / "passwords" / mail.address).chmod(0)
+    with pytest.raises(Problem, match=r"just now\. It says: \[UNAVAILABLE\]"):
+        await imap.check(login)
