@@ -43,9 +43,10 @@ const operations = {
     };
   },
   async run({ command, args, wait }) {
-    const done = commands.executeCommand(command, ...args);
+    if (wait) return void (await commands.executeCommand(command, ...args));
     // A command that asks the user something ends only when they answer.
-    await (wait ? done : Promise.race([done, new Promise((resolve) => setTimeout(resolve, 500))]));
+    if (!(await commands.getCommands()).includes(command)) throw new Error(`command '${command}' not found`);
+    commands.executeCommand(command, ...args).then(undefined, (error) => window.showErrorMessage(String(error)));
   },
   languages: () => vscode.languages.getLanguages(),
   async create({ language }) {

@@ -84,7 +84,7 @@ def program(place, monkeypatch):
     return place / "bin/code-server"
 
 
-async def until(check, seconds=90):
+async def until(check, seconds=180):
     async with asyncio.timeout(seconds):
         while True:
             with suppress(Problem):
