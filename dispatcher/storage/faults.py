@@ -48,7 +48,7 @@ def explained(path: Path) -> Iterator[None]:
         if code not in _CAUSES:
             raise
         vague = code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
-        cause = (vague and _why_no_writing(path)) or _CAUSES[code]
+        cause = (vague and why_no_writing(path)) or _CAUSES[code]
         raise Unusable(path, cause, code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)) from error
     except OSError as error:
         raise Unusable(error.filename or path, _cause(error)) from error
@@ -58,7 +58,7 @@ def _cause(error: OSError) -> str:
     return _SYSTEM_CAUSES.get(error.errno or 0) or error.strerror or str(error)
 
 
-def _why_no_writing(path: Path) -> str:
+def why_no_writing(path: Path) -> str:
     """SQLite calls much an I/O error, a full disk included. A write of our own gets the system's reason."""
     try:
         with tempfile.TemporaryFile(dir=path.parent) as probe:

@@ -6,21 +6,22 @@ python -m tests.durability.kills [KILLS] [SEED]
 import json
 import os
 import random
+import signal
 import sqlite3
-import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from collections import Counter
 from contextlib import closing
+from importlib import import_module
+from importlib.metadata import entry_points
 from pathlib import Path
 
-import pytest
-
+from app.main import main
 from dispatcher.cache.store_file import read_store
 from dispatcher.profile import Profile
 from tests.support import ledger
-from tests.support.cli import ROTE, lines
 from tests.support.desktop import wait
 from tests.support.model_server import LoopbackServer
 
@@ -40,6 +41,41 @@ class Bank(LoopbackServer):
         self.paid[exchange.path[1:]] += 1
         time.sleep(0.01)
         exchange.send_json({})
+
+
+class Rote:
+    """`rote ask --yes`, forked with its imports done: they take most of its life, and write nothing."""
+
+    def __init__(self, profile, inputs, version):
+        (its_input, self._input), (output, its_output), (errors, its_errors) = os.pipe(), os.pipe(), os.pipe()
+        self._pid = os.fork()
+        if not self._pid:
+            try:
+                for number, pipe in enumerate((its_input, its_output, its_errors)):
+                    os.dup2(pipe, number)
+                os.close(self._input)
+                os.environ["LEDGER_VERSION"] = str(version)
+                del sys.modules[ledger.__name__]
+                main(["ask", "--yes", "--json", "--profile", profile.name])
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(0)
+        for pipe in (its_input, its_output, its_errors):
+            os.close(pipe)
+        os.write(self._input, "".join(f"{text}\n" for text in inputs).encode())
+        self.stdout, self.stderr = os.fdopen(output), os.fdopen(errors)
+
+    def end(self, kill):
+        """Returns the replies that were not yet read."""
+        if kill:
+            os.kill(self._pid, signal.SIGKILL)
+        os.close(self._input)
+        _, status = os.waitpid(self._pid, 0)
+        with self.stdout, self.stderr:
+            assert (errors := self.stderr.read().replace("migrating\n", "")) == "", errors
+            assert os.WIFSIGNALED(status) == kill
+            return [json.loads(line) for line in self.stdout if line.endswith("\n")]
 
 
 class KillRun:
@@ -67,7 +103,7 @@ class KillRun:
                 self._check_recovery()
 
     def _ask(self, text):
-        [reply] = lines("ask", "--profile", self._profile.name, text)
+        [reply] = Rote(self._profile, [text], self._version).end(kill=False)
         assert reply["status"] == "done", reply
 
     def _input(self, kind):
@@ -79,7 +115,7 @@ class KillRun:
             return word, f"@list import {file}"
         lesson = json.dumps({"list": "grocery", "items": [word]})
         return word, {
-            "act": f"add {word}a and {word}b to the grocery list",
+            "act": f"book invoice {word}",
             "pay": f"pay invoice {word}",
             "learn": f"@explain stash {word} among my grocery things => list.addItems({lesson})",
         }[kind]
@@ -89,20 +125,12 @@ class KillRun:
         kinds = self._random.sample(KINDS, len(KINDS))
         kinds.sort(key=lambda kind: kind == moment)
         inputs = [self._input(kind) for kind in [*kinds, moment if moment in KINDS else "act", "pay"]]
-        command, pipe = [*ROTE, "ask", "--yes", "--json", "--profile", self._profile.name], subprocess.PIPE
-        variables = os.environ | {"LEDGER_VERSION": str(self._version)}
-        with subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, text=True, env=variables
-        ) as rote:
-            try:
-                rote.stdin.write("".join(f"{text}\n" for _, text in inputs))
-                rote.stdin.flush()
-                replies = self._wait_for(moment, rote)
-                assert rote.poll() is None, rote.stderr.read()
-            finally:
-                rote.kill()
-            replies += [json.loads(line) for line in rote.stdout if line.endswith("\n")]
-            assert rote.stderr.read().replace("migrating\n", "") == ""
+        rote = Rote(self._profile, [text for _, text in inputs], self._version)
+        try:
+            replies = self._wait_for(moment, rote)
+        finally:
+            unread = rote.end(kill=True)
+        replies += unread
         assert all(reply["status"] == "done" for reply in replies), replies
         self._done |= {word for word, _ in inputs[: len(replies)]}
         self.found[f"killed at: {moment}"] += 1
@@ -110,10 +138,10 @@ class KillRun:
 
     def _wait_for(self, moment, rote):
         """Sleep until somewhere within this kind of work. Returns the replies that were read meanwhile."""
-        replies, seconds = [], 1.5
+        replies, seconds = [], 0.5
         if moment == "create":
             wait(self._profile.database.exists, 120)
-            seconds = 0.5
+            seconds = 0.2
         elif moment == "migrate":
             assert rote.stderr.readline() == "migrating\n"
             seconds = 0.1
@@ -133,7 +161,7 @@ class KillRun:
         assert self._rows("PRAGMA foreign_key_check") == []
         lists = "list_lists LEFT JOIN list_items ON list_id = list_lists.id"
         sizes = dict(self._rows(f"SELECT name, count(text) FROM {lists} GROUP BY name"))
-        items = Counter(text for (text,) in self._rows(f"SELECT text FROM {lists} WHERE name = 'grocery'"))
+        items = Counter(text for (text,) in self._rows("SELECT invoice FROM ledger_entries"))
         lessons = [request for (request,) in self._rows("SELECT request FROM examples")]
         turns = self._rows(
             "SELECT request, status, turn_id FROM turns LEFT JOIN undo_records ON turn_id = id"
@@ -143,7 +171,7 @@ class KillRun:
                 ((status, undo) for said, status, undo in turns if word in said), (None, None)
             )
             times = {
-                "act": (items[f"{word}a"] + items[f"{word}b"]) / 2,
+                "act": items[word] / 2,
                 "pay": self._bank.paid[word],
                 "learn": sum(word in lesson for lesson in lessons),
                 "import": sizes.get(word, 0) / IMPORTED if sizes.get(word) != 0 else None,
@@ -169,9 +197,7 @@ class KillRun:
         )
 
     def _check_recovery(self):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("LEDGER_VERSION", str(self._version))
-            self._ask("@session list")
+        self._ask("@session list")
         self._check()
         assert self._rows("SELECT request FROM turns WHERE status IN ('working', 'running')") == []
         assert list(self._profile.folder.glob("open-*.lock")) == []
@@ -182,17 +208,18 @@ class KillRun:
                 self.found["payments made but not acknowledged, and flagged"] += 1
 
 
-def kill_run(folder, monkeypatch, kills, seed):
-    with Bank() as bank:
-        monkeypatch.setenv("ROTE_HOME", str(folder / "home"))
-        monkeypatch.setenv("LEDGER_BANK", bank.origin)
-        ledger.install(folder / "site", monkeypatch)
+def kill_run(kills=200, seed=1):
+    for point in entry_points(group="rote.agents"):
+        point.load()
+    for module in ("app.terminal.run", "app.terminal.ask", "alembic.command"):
+        import_module(module)
+    with tempfile.TemporaryDirectory() as temporary, Bank() as bank:
+        folder = Path(temporary)
+        os.environ |= {"ROTE_HOME": str(folder / "home"), "LEDGER_BANK": bank.origin}
+        sys.path += ledger.install(folder / "site").split(os.pathsep)
         (run := KillRun(folder, bank, seed)).run(kills)
     return run.found
 
 
 if __name__ == "__main__":
-    kills, seed = [*map(int, sys.argv[1:]), *(200, 1)[len(sys.argv) - 1 :]]
-    with tempfile.TemporaryDirectory() as temporary, pytest.MonkeyPatch.context() as patch:
-        for what, count in sorted(kill_run(Path(temporary), patch, kills, seed).items()):
-            print(f"{count:6,} {what}")
+    print(json.dumps(kill_run(*map(int, sys.argv[1:])), indent=1, sort_keys=True))

@@ -3,22 +3,23 @@
 import asyncio
 import os
 import sys
+import time
 import urllib.request
 from pathlib import Path
 
-from sqlalchemy import Column, Integer
+from sqlalchemy import Column, Connection, Integer, Text, insert
 
-from dispatcher.sdk import Action, Agent, Context, Effect, Plan
+from dispatcher.sdk import Action, Agent, Context, Effect, Outcome, Plan
 
 ROWS = 20_000
 
 
-def install(folder, monkeypatch):
-    """Have every process that is started from now on load this agent."""
+def install(folder):
+    """Returns the PYTHONPATH on which Rote finds this agent."""
     (info := folder / "ledger-1.dist-info").mkdir(parents=True)
     (info / "METADATA").write_text("Name: ledger\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[rote.agents]\nledger = tests.support.ledger:agent\n")
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(map(str, (folder, Path(__file__).parents[2]))))
+    return os.pathsep.join(map(str, (folder, Path(__file__).parents[2])))
 
 
 def migration(op):
@@ -36,6 +37,13 @@ def migration(op):
 
 agent = Agent("ledger", "🧾", "Pays", migrations=[migration] * int(os.environ.get("LEDGER_VERSION", 0)))
 agent.table("rows", Column("version", Integer, nullable=False))
+entries = agent.table("entries", Column("invoice", Text))
+
+
+class Book(Action):
+    """Book an invoice twice: as a debit and as a credit."""
+
+    invoice: str
 
 
 class Pay(Action):
@@ -45,6 +53,15 @@ class Pay(Action):
 
 
 agent.trigger(r"pay invoice (?P<invoice>\w+)", Pay)
+agent.trigger(r"book invoice (?P<invoice>\w+)", Book)
+
+
+@agent.local(Effect.UNDOABLE)
+def book(action: Book, ctx: Context, db: Connection) -> Outcome:
+    for _ in ("debit", "credit"):
+        db.execute(insert(entries).values(invoice=action.invoice))
+        time.sleep(0.005)
+    return Outcome(f"Book {action.invoice}", "Booked.")
 
 
 @agent.outside(Effect.FINAL)

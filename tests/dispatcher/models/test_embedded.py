@@ -58,7 +58,6 @@ async def test_it_starts_on_demand_answers_only_rote_and_comes_back_after_a_cras
         server.kill()
         with pytest.raises(ModelError, match="broke off"):
             [piece async for piece in story]
-        await eventually(lambda: is_gone(server))
         schema = {"type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"]}
         assert isinstance(await models.structured(HELLO, schema, lambda answer: answer["ok"]), bool)
     assert servers() == []

@@ -10,7 +10,7 @@ from dispatcher.models import install
 from dispatcher.models.catalogue import model_file
 from dispatcher.models.errors import ModelError
 from tests.support.model_server import LoopbackServer
-from tests.support.models import no_progress
+from tests.support.models import eventually, no_progress
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="The cache folder can't be moved there.")
 
@@ -93,6 +93,16 @@ async def test_a_damaged_download_is_thrown_away(hub):
     hub.fault = None
     await install.install_embedding(no_progress)
     assert (install.embedding_folder() / "model.onnx").read_bytes() == b"weights"
+
+
+async def test_the_embedding_model_is_fetched_once_the_network_is_there(hub, monkeypatch):
+    monkeypatch.setattr(install, "FIRST_RETRY_SECONDS", 0.01)
+    hub.files, hub.fault = {"onnx/model_quantized.onnx": WEIGHTS, "tokenizer.json": b"{}"}, "drop"
+    fetching = asyncio.create_task(install.install_embedding_when_online(no_progress))
+    await eventually(lambda: len(hub.downloads) > 1, 120)
+    hub.fault = None
+    await fetching
+    assert (install.embedding_folder() / "model.onnx").read_bytes() == WEIGHTS
 
 
 async def test_an_unknown_model_is_named(hub):
