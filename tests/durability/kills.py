@@ -53,6 +53,7 @@ class Rote:
             try:
                 for number, pipe in enumerate((its_input, its_output, its_errors)):
                     os.dup2(pipe, number)
+                sys.stdin, sys.stdout = os.fdopen(0), os.fdopen(1, "w")
                 os.close(self._input)
                 os.environ["LEDGER_VERSION"] = str(version)
                 del sys.modules[ledger.__name__]
@@ -140,7 +141,7 @@ class KillRun:
         """Sleep until somewhere within this kind of work. Returns the replies that were read meanwhile."""
         replies, seconds = [], 0.5
         if moment == "create":
-            wait(self._profile.database.exists, 120)
+            wait(self._profile.database.exists)
             seconds = 0.2
         elif moment == "migrate":
             assert rote.stderr.readline() == "migrating\n"

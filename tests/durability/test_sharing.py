@@ -45,7 +45,7 @@ def test_the_window_and_three_terminals_lose_no_write_and_share_what_they_learn(
         writers, typed = [pool.submit(write, number) for number in range(WRITERS)], 0
         while not all(writer.done() for writer in writers):
             desktop.enter(request := f"@memory set user.window{typed} yes")
-            wait(lambda: done(request))  # noqa: B023
+            wait(lambda: done(request))
             typed += 1
         assert {reply["status"] for writer in writers for reply in writer.result()} == {"done"}
         with closing(sqlite3.connect(Profile.named().database)) as db:
@@ -53,7 +53,7 @@ def test_the_window_and_three_terminals_lose_no_write_and_share_what_they_learn(
 
         for verb in verbs:
             desktop.enter(request := f"{verb} tea in the grocery list")
-            wait(lambda: done(request))  # noqa: B023
+            wait(lambda: done(request))
         assert {turn.source for turn in desktop.turns()[-WRITERS:]} == {"cache"}
         [reply] = lines("translate", "--no-model", "bung tea in the grocery list")
         assert (reply["source"], reply["actions"][0]["action"]) == ("cache", "list.addItems")
