@@ -19,6 +19,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from app.main import main
+from dispatcher.cache import judging
 from dispatcher.cache.store_file import read_store
 from dispatcher.profile import Profile
 from tests.support import ledger
@@ -214,6 +215,7 @@ def kill_run(kills=200, seed=1):
         point.load()
     for module in ("app.terminal.run", "app.terminal.ask", "alembic.command"):
         import_module(module)
+    judging.QUIET_SECONDS = 3600  # On a busy machine, each process would start a training that it never ends.
     with tempfile.TemporaryDirectory() as temporary, Bank() as bank:
         folder = Path(temporary)
         os.environ |= {"ROTE_HOME": str(folder / "home"), "LEDGER_BANK": bank.origin}
