@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from sqlalchemy import URL, Connection, create_engine, event
 
 from dispatcher.sdk import Problem
 from dispatcher.storage import migrate
-from dispatcher.storage.faults import Unusable, explained
+from dispatcher.storage.faults import READ_ONLY, Unusable, explained
 from dispatcher.storage.presence import Presence
 
 T = TypeVar("T")
@@ -111,6 +112,9 @@ class Database:
             self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
             if not self.path.exists():
                 self.path.touch(0o600)
+            # SQLite would open it, and leave read-only side files that outlast the user's mending it.
+            if not os.access(self.path, os.W_OK):
+                raise Unusable(self.path, READ_ONLY)
 
     def _prepare(self) -> None:
         with explained(self.path):

@@ -12,11 +12,11 @@ from sqlalchemy.exc import DBAPIError
 from dispatcher.sdk import Problem
 
 _FULL = "the disk is full. Free some space, and try again"
-_READ_ONLY = "it, or its folder, is read-only"
+READ_ONLY = "it, or its folder, is read-only"
 _RESCUE = "I have left it as it is. “rote restore FILE” brings back a backup"
 _CAUSES = {
     sqlite3.SQLITE_FULL: _FULL,
-    sqlite3.SQLITE_READONLY: _READ_ONLY,
+    sqlite3.SQLITE_READONLY: READ_ONLY,
     sqlite3.SQLITE_BUSY: "another program has it locked. Close that program, and try again",
     sqlite3.SQLITE_CORRUPT: f"it is damaged. {_RESCUE}",
     sqlite3.SQLITE_NOTADB: f"it is damaged, or is not a database. {_RESCUE}",
@@ -27,8 +27,8 @@ _SYSTEM_CAUSES = {
     errno.ENOSPC: _FULL,
     errno.EDQUOT: "your disk quota is full. Free some space, and try again",
     errno.EFBIG: "it has reached the system's limit on a file's size",
-    errno.EROFS: _READ_ONLY,
-    errno.EACCES: _READ_ONLY,
+    errno.EROFS: READ_ONLY,
+    errno.EACCES: READ_ONLY,
 }
 _PROBE_BYTES = 2**18
 

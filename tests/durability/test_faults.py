@@ -31,21 +31,23 @@ ASK = IMPATIENT + f"sys.exit(main(['ask', '{REQUEST}']))"
 WINDOW = f"""{IMPATIENT}
 import os
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QTextBrowser
 from app.widgets.composer import Composer
 
 def look(sent=[]):
     for widget in QApplication.allWidgets():
         if isinstance(widget, Composer) and widget.isVisible() and not sent:
             sent.append(widget.submitted.emit("{REQUEST}", ""))
-        if isinstance(widget, QLabel) and widget.isVisible() and sys.argv[1] in widget.text():
-            print(widget.text(), flush=True)
+        text = widget.toPlainText() if isinstance(widget, QTextBrowser) else ""
+        text = widget.text() if isinstance(widget, QLabel) else text
+        if widget.isVisible() and sys.argv[1] in text:
+            print(text, flush=True)
             os._exit(0)
 
 def watched(self, *arguments, start=QApplication.__init__):
     start(self, *arguments)
     QTimer(self, interval=100, timeout=look).start()
-    QTimer.singleShot(120_000, lambda: os._exit(1))
+    QTimer.singleShot(60_000, lambda: os._exit(1))
 
 QApplication.__init__ = watched
 main([])
