@@ -198,7 +198,7 @@ class Exchange:
         for turn_id in list(self._tasks):
             await self.cancel(turn_id)
 
-    async def recover(self, resident: bool = False) -> None:
+    async def recover(self) -> None:
         await self._recovery.settle()
 
     async def _new(self, text: str, surface: Surface) -> Turn:

@@ -12,7 +12,8 @@ from dispatcher.sdk import Leaning, Problem, Question, When, describe_moment, in
 
 MORNING = time(9)
 """When a reminder that was given only a day rings."""
-MAX_COUNT = 10_000
+MAX_ABROAD = "That zone changes its clocks on other days than yours. When should it ring, in your own time?"
+_COUNT = 10_000
 
 _COUNT = re.compile(r"COUNT=(\d+)")
 _PREPOSITION = re.compile(r"^\s*(?:at|for)\s+", re.IGNORECASE)
@@ -22,6 +23,8 @@ def scheduled(entry: Entry, when: When, hour: When | None, now: datetime) -> Ent
     """A new entry, set for `when`. Asks for the `hour` if it cannot do without."""
     if hour:
         when = hour if hour.has_date else _with_hour(when, hour, entry, now)
+    if when.abroad:
+        raise Question("when", _ABROAD)
     if when.shift is not None and when.shift < timedelta():
         raise Question("time", "Before what time?")
     if isinstance(when.start, datetime) and not when.vague:
@@ -45,6 +48,8 @@ def _with_hour(when: When, hour: When, entry: Entry, now: datetime) -> When:
 
 def rescheduled(entry: Entry, old: datetime, to: When, shift: timedelta | None, now: datetime) -> Entry:
     """Moved from the local time `old`. What `to` leaves out stays: the day, the hour, the repetition."""
+    if to.abroad:
+        raise Question("to", _ABROAD)
     new = to.usual or to.start
     if shift is not None:
         new = old + shift

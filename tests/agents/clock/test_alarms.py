@@ -113,3 +113,8 @@ async def test_the_card_warns_of_a_duplicate_and_of_short_months(rote):
         "The same alarm is already set.",
         "Months without that day are skipped.",
     ]
+
+
+async def test_a_series_in_a_zone_that_would_drift_is_asked_about(rote):
+    turn = await rote.do("clock.setAlarm", when="every Friday at 9am pacific time")
+    assert "in your own time" in turn.question.text
