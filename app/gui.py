@@ -18,6 +18,9 @@ def run(profile: Profile, opening: str) -> int:
         return _take_turn(profile, opening)
     except link.LinkError as error:
         print(error, file=sys.stderr)
+        from app.desktop.refusal import show_if_unwritable
+
+        show_if_unwritable(profile)
         return 1
 
 

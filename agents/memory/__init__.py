@@ -95,8 +95,9 @@ def recall(action: Recall, ctx: Context, db: Connection) -> Outcome:
     )
 
 
-@agent.local(Effect.DELETES)
+@agent.local(Effect.FINAL)
 def forget(action: Forget, ctx: Context, db: Connection) -> Outcome:
+    """Final, since an undo record would keep the fact."""
     chosen = _facts(ctx, db)
     if chosen and (action.fact or not action.all):
         key = ctx.refer("fact", "fact", action.fact or "that") if action.fact or ctx.latest("fact") else None
@@ -113,5 +114,5 @@ def forget(action: Forget, ctx: Context, db: Connection) -> Outcome:
     what = f"“{chosen[0].label}”" if len(chosen) == 1 else counted(len(chosen), "fact")
     return Outcome(
         Card(text=f"Forget {what}", details=[fact.label for fact in chosen] * (len(chosen) > 1)),
-        Result(text=f"Forgot {what}.", off_record=True),
+        Result(text="Forgotten.", off_record=True),
     )

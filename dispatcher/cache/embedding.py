@@ -1,6 +1,7 @@
 """The small embedding model: a vector for a request, and one for each of its words in context."""
 
 import logging
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -31,6 +32,7 @@ class Encoder:
     """all-MiniLM-L6-v2, from a folder that holds model.onnx and tokenizer.json."""
 
     def __init__(self, folder: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # By default it reports its use to Microsoft.
         import onnxruntime
         from tokenizers import Tokenizer
 

@@ -2,7 +2,9 @@
 
 from sqlalchemy import Connection
 
+from dispatcher import forgetting
 from dispatcher.core import Dispatcher
+from dispatcher.events import SessionChanged
 from dispatcher.sdk import Answer, Call, Problem, Rest, Result, Row, listed
 from dispatcher.sdk.commands import Commands
 from dispatcher.sdk.memory import Memory, split_name
@@ -82,9 +84,10 @@ async def forget(dispatcher: Dispatcher, name: str) -> Answer:
     if name.removeprefix("$") == "history":
         await dispatcher.modes.change(lambda conversation: conversation.top.history.clear())
     elif not await dispatcher.database.write(
-        lambda db: Memory(dispatcher.session.id).forget(db, _lasting(name))
+        lambda db: forgetting.forget(db, Memory(dispatcher.session.id), _lasting(name))
     ):
         raise Problem(f"Nothing is remembered as {name}.")
+    dispatcher.events.emit(SessionChanged())
     return f"Forgot {name}."
 
 

@@ -49,9 +49,10 @@ async def choices(task: Task, guess: Guess | None) -> list[Choice]:
         if candidate.calls not in task.avoid:
             by_actions[tuple(call.action for call in candidate.calls)].append(candidate)
     weights = {actions: sum(c.probability for c in some) for actions, some in by_actions.items()}
-    for name, probability, _ in task.shortlist:
+    for name, probability, examples in task.shortlist:
         if task.offers(name):
-            weights[name,] = max(weights.get((name,), 0), probability * UNREAD)
+            # With no example of an action, the cache's failure to fill it in says nothing against it.
+            weights[name,] = max(weights.get((name,), 0), probability * (UNREAD if examples else 1))
         elif Call(action=name) in task.fallback:
             weights[()] = probability
     # What the shortlist leaves out may belong to an agent that is switched off, which no other should take.

@@ -19,7 +19,7 @@ from dispatcher.translation.candidates import NEGLIGIBLE, Candidate, Choice, cho
 from dispatcher.translation.grammar import arguments
 from dispatcher.translation.grounding import grounded
 from dispatcher.translation.likelihood import Scorer
-from dispatcher.translation.notation import as_code, read_arguments, signature
+from dispatcher.translation.notation import DESCRIPTION_CHARACTERS, as_code, read_arguments
 from dispatcher.translation.task import Guess, Task, Translation
 
 FEWEST_SHOTS = 2
@@ -100,8 +100,15 @@ def _examples(task: Task, found: Sequence[Choice]) -> list[str]:
     if len(acting) > 1 and any(len(choice.actions) > 1 for choice in found):
         (first, first_calls), (second, second_calls) = acting[:2]
         shots.append((f"{second} and {first}", second_calls + first_calls))
-    described = [f"# {signature(task.specs[n])}" for n in likely if task.offers(n) and not nearest.get(n)]
-    return described + [f"> {_one_line(text)}\n{as_code(calls, task.specs)}" for text, calls in shots[::-1]]
+    unmet = [task.specs[name] for name in likely if task.offers(name) and not nearest.get(name)]
+    shots = [*map(_made_up, unmet), *shots]
+    return [f"> {_one_line(text)}\n{as_code(calls, task.specs)}" for text, calls in shots[::-1]]
+
+
+def _made_up(spec: ActionSpec) -> tuple[str, tuple[Call, ...]]:
+    """An example for an action that has none. The model follows examples, and ignores a signature."""
+    words: dict[str, JsonValue] = {p.name: p.name.replace("_", " ") for p in spec.visible if p.required}
+    return spec.description[:DESCRIPTION_CHARACTERS] or spec.name, (Call(action=spec.name, parameters=words),)
 
 
 def _one_line(text: str) -> str:

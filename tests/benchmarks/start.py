@@ -27,6 +27,7 @@ def milliseconds(command):
 
 
 def main():
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For the bare import too.
     for request in ("add milk to the grocery list", *REQUESTS.values()):
         assert lines("ask", "--yes", request)[0]["source"] == "cache", request
     commands = {name: [sys.executable, "-c", f"import {names}"] for name, names in IMPORTS.items()}

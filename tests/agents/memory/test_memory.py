@@ -1,9 +1,9 @@
-async def test_facts_last_across_sessions_and_forgetting_can_be_undone(rote):
+async def test_facts_last_across_sessions_and_forgetting_is_final(rote):
     await rote.say("remember that my name is Sam")
     await rote.say("remember that I'm vegetarian")
+    await rote.say("remember that I don't drink coffee")
     forgotten = await rote.say("forget that")
-    assert forgotten.text == "Forgot “I'm vegetarian”."
-    await rote.dispatcher.undo(forgotten.id)
+    assert (forgotten.text, forgotten.undoable) == ("Forgotten.", False)
     await rote.say("@session new")
     rows = (await rote.say("what do you know about me")).steps[0].result.rows
     assert [row.title for row in rows] == ["my name is Sam", "I'm vegetarian"]
