@@ -4,7 +4,9 @@ import asyncio
 import json
 import os
 import subprocess
+import sys
 import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ import pytest
 from app import link
 from dispatcher.profile import Profile, cache_folder
 from dispatcher.turns import Status
+from tests.agents.browser.conftest import chromium, display, site  # noqa: F401
 from tests.support.desktop import Desktop, wait
 from tests.support.display import virtual_display
 from tests.support.models import small_model_file
@@ -113,3 +116,29 @@ def test_its_window_answers_and_the_doctor_finds_the_display_and_the_embedded_mo
         wait(lambda: (turn := desktop.turns()[-1]).status is Status.DONE and "Tokyo" in turn.text, 120)
         window.terminate()
         assert (window.wait(30), desktop.errors.read_text()) == (0, "")
+
+
+def test_it_lists_an_mcp_servers_tools():
+    server = {"command": sys.executable, "args": ["-P", "-m", "mcp_server_time"]}
+    Path("servers.json").write_text(json.dumps({"mcpServers": {"time": server}}))
+    assert "convert_time" in ask("@mcp add servers.json", "@mcp list time")[1]["text"]
+
+
+def test_it_packs_the_editors_extension_and_starts_programs_with_none_of_its_own_libraries(
+    tmp_path, monkeypatch
+):
+    (editor := tmp_path / "code").write_text('#!/bin/sh\ncp "$2" packed.zip\nenv > environment\n')
+    editor.chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    ask("@code install code")
+    with zipfile.ZipFile("packed.zip") as packed:
+        assert packed.read("extension/extension.js")
+    for line in Path("environment").read_text().splitlines():
+        assert not (line.startswith(("LD_", "QT_")) and str(PROGRAM.parent) in line), line
+
+
+def test_it_drives_a_browser_and_reads_a_page(chromium, site, model_server):  # noqa: F811
+    model_server.reply("About a pelican.")
+    ask(f"@config model {model_server.url} scripted", f"open {site.origin}/bird", "summarise this page")
+    assert chromium.processes()
+    assert "scoops up fish" in json.dumps(model_server.requests)
