@@ -87,6 +87,11 @@ class Screenshot(Action):
     """Save a picture of the web page."""
 
 
+# At other times these words are the player's.
+agent.follow_up("tab", "(?:go )?back", GoBack)
+agent.follow_up("tab", "(?:go )?forward", GoForward)
+
+
 def _entries(tabs: list[Tab]) -> list[Entry]:
     return [Entry("tab", tab.key, tab.title, tab.url) for tab in tabs]
 

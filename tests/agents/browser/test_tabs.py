@@ -1,6 +1,7 @@
 import asyncio
 import json
 import stat
+import threading
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client
 from pathlib import Path
@@ -61,7 +62,7 @@ async def test_moving_about_in_a_page(tabs, rote, site):
     assert (
         await rote.accepted(await rote.dispatcher.answer(doubt.id, doubt.question.choices[1].value))
     ).text.startswith("Land")
-    assert (await tabs("goBack")).startswith("Start")
+    assert (await rote.say("go back")).text.startswith("Start")
     assert (await tabs("goForward")).startswith("Land")
     assert "no page to go forward" in await tabs("goForward")
     site.pages["/land"] = page("Dry land")
@@ -153,6 +154,22 @@ async def test_the_browser_outlives_a_command_and_is_shared_with_no_port(
     await asyncio.to_thread(psutil.wait_procs, started, 30)
     assert "is not open" in await tabs("scroll")
     assert (await rote.say(f"open {site.origin}/bird")).text.startswith("Birds")
+
+
+async def test_a_page_with_a_dialog_waits_for_the_user_and_holds_up_no_other(tabs, rote, site, chromium):
+    async def titled(title):
+        return title in [row.title for row in await rows(rote, "listTabs")]
+
+    question = "document.title = 'Asking'; document.title = confirm('Sure?')"
+    site.pages["/ask"] = page("Ask", f"<script>fetch('/cue').then(() => {{ {question} }})</script>")
+    cue = threading.Event()
+    site.pages["/cue"] = lambda exchange: cue.wait(60) and exchange.start()
+    await rote.say(f"open {site.origin}/ask")
+    cue.set()
+    await eventually(lambda: titled("Asking"))
+    await asyncio.sleep(1)  # Time enough for anything that would answer in the user's place.
+    assert await titled("Asking")
+    assert (await rote.say(f"open {site.origin}/")).text.startswith("Start")
 
 
 async def test_with_no_display_it_says_so_and_the_default_browser_can_be_chosen(
