@@ -23,7 +23,6 @@ from dispatcher.sdk import (
     write_file,
 )
 
-MOST_ENTRIES = 200_000
 _LINES_ABOVE_HEADER = 20
 
 
@@ -63,8 +62,6 @@ def _read(sheet: Sheet, file: Path, headless: bool) -> tuple[list[Entry], int]:
     """The entries, and how many rows lack the first field."""
     first = next(iter(sheet.fields.values()))
     header, rows = _split(sheet, file, read_rows(file), headless)
-    if len(rows) > MOST_ENTRIES:
-        raise Problem(f"{file.name} has over {MOST_ENTRIES:,} {sheet.noun}s.")
     for number, row in enumerate(rows, 1):
         if any(row[len(header) :]):
             raise Problem(
