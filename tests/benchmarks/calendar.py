@@ -31,19 +31,19 @@ REQUESTS = {
 BASELINE_DAYS = {"tomorrow": (1, 2), "next week": (5, 12)}
 
 
-def sample():
+def sample(count=EVENTS):
     """Ten years of meetings. One in twenty repeats, and 540 of those never end."""
     rng = random.Random(1)
-    for number in range(EVENTS):
+    for number in range(count):
         start = datetime(2019, 1, 1, 8) + timedelta(days=rng.randrange(3650), minutes=30 * rng.randrange(20))
         title = " ".join(rng.sample(WORDS, 2))
-        if number < 500:
+        if number < count // 40:
             yield vevent(number, f"Birthday {number}", f";VALUE=DATE:{start:%Y%m%d}", "RRULE:FREQ=YEARLY")
             continue
         lines = ["DURATION:PT30M", f"ATTENDEE;CN=Person {number % 300}:mailto:p{number % 300}@example.org"]
-        if number < 1000:
+        if number < count // 20:
             pattern = rng.choice(["FREQ=WEEKLY", "FREQ=WEEKLY;INTERVAL=2", "FREQ=MONTHLY;BYDAY=2TU"])
-            lines += [f"RRULE:{pattern}{'' if number < 540 else ';COUNT=20'}"]
+            lines += [f"RRULE:{pattern}{'' if number < count * 0.027 else ';COUNT=20'}"]
         yield vevent(number, title, f";TZID=Europe/Berlin:{start:%Y%m%dT%H%M%S}", *lines)
 
 

@@ -29,12 +29,12 @@ def word(rng):
     return "".join(rng.choices(SYLLABLES, k=3))
 
 
-def fill(account, people, rng, now):
-    for number in range(MESSAGES):
+def fill(account, people, rng, now, count=MESSAGES):
+    for number in range(count):
         name, address = rng.choice(people[:400])
         body = " ".join(word(rng) for _ in range(150)) + (" zeppelin" if number == 5 else "")
         text = f"From: {name} <{address}>\nSubject: {word(rng)} {word(rng)}\n\n{body}\n"
-        at = now - timedelta(minutes=30 * (MESSAGES - number))
+        at = now - timedelta(minutes=30 * (count - number))
         account.receive(text.encode(), at=at, seen=bool(number % 50))
 
 

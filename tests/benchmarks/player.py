@@ -17,7 +17,7 @@ TRACKS = 50_000
 REPEATS = 7
 
 
-def generate(folder):
+def generate(folder, count=TRACKS):
     chance = random.Random(0)
     syllables = [start + vowel for start in "bdfgklmnprstvz" for vowel in "aeiou"]
     words = ["".join(chance.choices(syllables, k=chance.randint(2, 4))) for _ in range(15_000)]
@@ -26,7 +26,7 @@ def generate(folder):
         return " ".join(chance.choices(words, k=length)).title()
 
     artists, genres, songs = [name(2) for _ in range(2000)], [name(1) for _ in range(25)], []
-    for album in range(TRACKS // 10):
+    for album in range(count // 10):
         tags = {"artist": chance.choice(artists), "album": name(2), "genre": chance.choice(genres)}
         for number in range(10):
             songs.append(tags | {"title": name(3)})
