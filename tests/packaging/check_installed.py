@@ -19,6 +19,8 @@ from tests.support.desktop import Desktop, wait
 from tests.support.display import virtual_display
 from tests.support.models import small_model_file
 
+pytestmark = pytest.mark.timeout(1200)  # The first request that no phrase answers trains a judge.
+
 PROGRAM = Path(os.environ["ROTE_PROGRAM"])
 PROJECT = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))["project"]
 
