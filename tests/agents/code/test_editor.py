@@ -200,7 +200,7 @@ async def getting_around(user, page):
     assert [choice.label for choice in asked.question.choices] == ["left/notes.txt", "right/notes.txt"]
     assert "Went to left/notes.txt" in (await user.rote.say("the first one")).text
 
-    assert "Went to sums.js" in (await user.rote.say("open sums.js in VS Code")).text
+    assert await user.does(GENERAL + "goToFile", name="sums.js") == "Went to sums.js."
     await user.does(GENERAL + "goToLine", line=6)
     await expect(cursor).to_contain_text("Ln 6,")
     assert "only 9 lines" in await user.fails(GENERAL + "goToLine", line=10)
@@ -213,7 +213,7 @@ async def getting_around(user, page):
     await user.does(GENERAL + "goToFile", name="README.md")
     assert await user.does(GENERAL + "goToSymbol", name="add up") == "Went to sums.js, line 1."
 
-    await user.does(GENERAL + "showCommandPalette")
+    user.used |= {call.action for call in (await user.rote.say("open the command palette")).calls}
     await expect(page.locator(".quick-input-box input")).to_have_value(">")
     await page.keyboard.press("Escape")
     await user.does(GENERAL + "showSettings", about="word wrap")
