@@ -108,8 +108,9 @@ async def test_a_server_from_its_card_to_its_removal(rote, yard, caplog):
     assert (turn.effect, turn.steps[0].card.details[-1]) == ("final", "days: 2")
     assert text(await rote.accepted(turn)) == "Lent a rake to Sam for 2 days."
     assert yard.log[-1] == {"lend": {"item": "a rake", "to": {"name": "Sam"}, "days": 2}}
-    assert (await rote.say("run count stock on shed")).question.text == "What is the item name?"
-    assert text(await rote.say("twine")).startswith("3 twine")
+    turn = await rote.say("run count stock on shed")
+    assert turn.question.text == "What is the item name?"
+    assert text(await rote.accepted(await rote.dispatcher.answer(turn.id, "twine"))).startswith("3 twine")
     assert text(await rote.do("mcp.shed.show_secret_2")) == "A rake:\n[image, not shown]"
     told = json.loads(text(await rote.do("mcp.shed.show_secret")))
     assert told == {"SHED_TOKEN": "…", "SHED_ZONE": "Europe/Oslo", "ROTE_HOME": None}
