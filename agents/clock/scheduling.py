@@ -12,9 +12,9 @@ from dispatcher.sdk import Leaning, Problem, Question, When, describe_moment, in
 
 MORNING = time(9)
 """When a reminder that was given only a day rings."""
-MAX_ABROAD = "That zone changes its clocks on other days than yours. When should it ring, in your own time?"
-_COUNT = 10_000
+MAX_COUNT = 10_000
 
+_ABROAD = "That zone changes its clocks on other days than yours. When should it ring, in your own time?"
 _COUNT = re.compile(r"COUNT=(\d+)")
 _PREPOSITION = re.compile(r"^\s*(?:at|for)\s+", re.IGNORECASE)
 
