@@ -59,9 +59,16 @@ analysis = Analysis(
         # The agents' entry points, and every library's version and licence.
         *copy_metadata("rote-assistant", recursive=True),
         *collect_data_files("trafilatura"),
+        *collect_data_files("tzdata"),
     ],
     # These libraries import their parts by name too.
-    hiddenimports=[*own_modules, "pg8000", *collect_submodules("openai.resources.chat")],
+    hiddenimports=[
+        *own_modules,
+        "pg8000",
+        "pydantic_monty._binary",
+        *collect_submodules("openai.resources.chat"),
+        *collect_submodules("tzdata"),
+    ],
     excludes=["readline", "tkinter", "setuptools"],
 )
 analysis.binaries = [entry for entry in analysis.binaries if not UNWANTED.search(entry[0])]
