@@ -99,7 +99,7 @@ class Dispatcher:
         await self.models.start()
         self._closing.push_async_callback(self.models.close)
         self.learner = Learner(
-            self.database, self.models, self.specs, self.agents.phrases, self._state_changed
+            self.database, self.models, self.specs, self.agents.phrases, self._state_changed, self.progress
         )
         self._closing.push_async_callback(self.learner.close)
         # Between these two: the built-in judge must not depend on a family, nor the store load twice.

@@ -5,6 +5,7 @@ import asyncio
 from dispatcher.cache.builtin import BuiltIn
 from dispatcher.cache.judge.files import Check
 from dispatcher.cache.loaded import Loaded
+from dispatcher.sdk.context import Progress
 
 QUIET_SECONDS = 5.0
 """Background training waits this long, which a one-shot command does not, and a run of lessons shares."""
@@ -13,8 +14,9 @@ QUIET_SECONDS = 5.0
 class Judging:
     """Trains the judge of one loaded store, in child processes."""
 
-    def __init__(self, built_in: BuiltIn, loaded: Loaded, stands: Check) -> None:
+    def __init__(self, built_in: BuiltIn, loaded: Loaded, stands: Check, progress: Progress | None) -> None:
         self._built_in, self._loaded, self._stands = built_in, loaded, stands
+        self._progress = progress
         self._first: asyncio.Task[None] | None = None
         self._background: asyncio.Task[None] | None = None
 
@@ -40,7 +42,7 @@ class Judging:
         phrases = await asyncio.to_thread(self._built_in.examples)
         if phrases:
             self._loaded.cache.judge = await self._loaded.judges.train_built_in(
-                phrases, self._built_in.samples
+                phrases, self._built_in.samples, self._progress
             )
 
     async def _train_store(self) -> None:

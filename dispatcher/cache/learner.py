@@ -26,6 +26,7 @@ from dispatcher.cache.values import Specs
 from dispatcher.models.install import embedding_folder
 from dispatcher.models.service import Models
 from dispatcher.sdk import Problem
+from dispatcher.sdk.context import Progress
 from dispatcher.sdk.schema import Names
 from dispatcher.settings import SessionSettings
 from dispatcher.storage.database import Database
@@ -47,7 +48,9 @@ class Learner:
         specs: Specs,
         phrases: Mapping[str, str],
         on_change: Callable[[], None],
+        progress: Progress | None = None,
     ) -> None:
+        self._progress = progress
         self._database, self._specs, self._on_change = database, specs, on_change
         self._built_in = BuiltIn(specs, phrases)
         self._judging: Judging | None = None
@@ -227,7 +230,9 @@ class Learner:
                 store = Store(name or "")
                 specs, file = dict(self._specs), store.judge_file(self._database.path.parent)
                 loaded = await self._run(lambda: Loaded(self._built_in, specs, self._extra, news, file))
-                judging = Judging(self._built_in, loaded, partial(self._stands, store, news.position.epoch))
+                judging = Judging(
+                    self._built_in, loaded, partial(self._stands, store, news.position.epoch), self._progress
+                )
                 former, self._loaded, self._judging = self._judging, loaded, judging
                 if former:
                     await former.close()

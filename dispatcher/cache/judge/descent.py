@@ -1,7 +1,7 @@
 """Fitting the network to lessons, by Adam without momentum."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -13,13 +13,19 @@ _TABLE_RATE = 15
 _DECAY = 0.05
 
 
-def descend(network: Network, lessons: Sequence[Lesson], rate: float, random: np.random.Generator) -> None:
+def descend(
+    network: Network,
+    lessons: Sequence[Lesson],
+    rate: float,
+    random: np.random.Generator,
+    track: Callable[[Sequence[list[Lesson]]], Iterable[list[Lesson]]] = iter,
+) -> None:
     """One step for each batch of the lessons, which may repeat, at a rate that rises, then falls to 0."""
     batches = _batches(lessons, random)
     weights = network.weights
     # One running scale for each row: as good as one for each weight here, and far cheaper.
     squares = {name: np.zeros((*weight.shape[:-1], 1), np.float32) for name, weight in weights.items()}
-    for step, batch in enumerate(batches, 1):
+    for step, batch in enumerate(track(batches), 1):
         pace = rate * min(step / 20, 1 - (step - 1) / len(batches))
         for name, gradient in network.gradients(batch, random).items():
             if isinstance(gradient, Rows):

@@ -8,7 +8,7 @@ import pickle
 import shutil
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -21,16 +21,18 @@ from dispatcher.cache.embedding import Encoder, load_encoder
 from dispatcher.cache.example import Example
 from dispatcher.cache.judge.judge import Judge
 from dispatcher.cache.judge.sentence import read_sentence
-from dispatcher.cache.judge.training import train_further, train_on_phrases
+from dispatcher.cache.judge.training import STAGES, train_further, train_on_phrases
 from dispatcher.cache.judge.variants import Samples
 from dispatcher.cache.values import Specs
-from dispatcher.models.child import Child, receive_orders
+from dispatcher.models.child import Child, receive_orders, report
 from dispatcher.profile import cache_folder
 from dispatcher.sdk import Problem, write_file
+from dispatcher.sdk.context import Progress
 
 Check = Callable[[], Awaitable[bool]]
 
 _KEPT = 6
+_LEARNING, _STEPS = "Learning the example phrases", 20
 _ABANDONED_SECONDS = 86400
 
 log = logging.getLogger(__name__)
@@ -52,9 +54,12 @@ class Judges:
         own = self._read(path) if path and examples else None
         return own if own and _learned_from(own, examples) else self._read(self._path)
 
-    async def train_built_in(self, phrases: Sequence[Example], samples: Samples) -> Judge | None:
+    async def train_built_in(
+        self, phrases: Sequence[Example], samples: Samples, progress: Progress | None = None
+    ) -> Judge | None:
         """None if there is nothing to learn from, or training failed: constructions then answer alone."""
-        judge = await self._train(partial(train_on_phrases, phrases, samples), self._path)
+        train = partial(train_on_phrases, phrases, samples, track=_Tracker())
+        judge = await self._train(train, self._path, progress=progress)
         await asyncio.to_thread(self._tidy)
         return judge
 
@@ -72,7 +77,11 @@ class Judges:
         return await self._train(partial(train_further, judge, list(examples)), path, stands) or judge
 
     async def _train(
-        self, train: Callable[..., Judge | None], path: Path, stands: Check | None = None
+        self,
+        train: Callable[..., Judge | None],
+        path: Path,
+        stands: Check | None = None,
+        progress: Progress | None = None,
     ) -> Judge | None:
         """All is done in a folder beside the judge, so that `erase` also thwarts a training under way."""
         job = (train, self._specs, self._folder, self._origin, path, path == self._path)
@@ -84,8 +93,9 @@ class Judges:
                 await asyncio.to_thread(lambda: file.write_bytes(pickle.dumps(job)))
                 child = Child(__name__, {"job": str(file)}, OPENBLAS_NUM_THREADS="1")
                 try:
-                    async for _ in child.reports("Its process stopped"):
-                        pass
+                    async for news in child.reports("Its process stopped"):
+                        if progress:
+                            progress(_LEARNING, news["done"], _STEPS * STAGES)
                 finally:
                     await child.stop()
         except FileNotFoundError:  # erased meanwhile
@@ -120,6 +130,19 @@ def _work_folder(path: Path) -> tempfile.TemporaryDirectory[str]:
             if abs(time.time() - left.stat().st_mtime) > _ABANDONED_SECONDS:
                 shutil.rmtree(left)
     return tempfile.TemporaryDirectory("", f".rote-{path.stem}-", path.parent, ignore_cleanup_errors=True)
+
+
+class _Tracker:
+    """Reports from the child process, a few times in each stage."""
+
+    def __init__(self) -> None:
+        self._done = 0
+
+    def __call__(self, work: Sequence[Any]) -> Iterator[Any]:
+        for step in range(_STEPS):
+            yield from work[len(work) * step // _STEPS : len(work) * (step + 1) // _STEPS]
+            self._done += 1
+            report(done=self._done)
 
 
 def _learned_from(judge: Judge, examples: Sequence[Example]) -> bool:

@@ -4,11 +4,12 @@ Every round first answers the examples that it is about to learn. Those trials a
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
 from random import Random
+from typing import Any
 
 import numpy as np
 
@@ -25,19 +26,23 @@ from dispatcher.cache.tokens import tokenize
 from dispatcher.cache.values import Specs, meaning
 
 Reader = Callable[[str], Sentence | None]
+Track = Callable[[Sequence[Any]], Iterable[Any]]
+"""Goes through one long stage's work, and may report how far it is."""
+STAGES = 5
+"""How many the built-in judge's training has."""
 
 _RATE, _LATER_RATE = 0.0035, 0.002
 _PASSES = 4
 _ENOUGH_LINES = 30
 """An action with fewer lines of phrases makes up for it with variants."""
 _HELD_BACK = 0.15
-_EXPECTED_WRONG = 0.05
+_EXPECTED_WRONG = 0.08
 """In trials that are harder than requests are: their wording is missing, and no construction helps."""
 _JOINED = 0.04
 
 
 def train_on_phrases(
-    phrases: Sequence[Example], samples: Samples, specs: Specs, read: Reader
+    phrases: Sequence[Example], samples: Samples, specs: Specs, read: Reader, track: Track = iter
 ) -> Judge | None:
     """Whole lines are held back for the trials, since the expansions of one line give each other away."""
     random = Random(0)
@@ -61,7 +66,7 @@ def train_on_phrases(
 
     first, first_varied = drawn(kept)
     rest, rest_varied = drawn(held)
-    judge = _round(None, first, (first + first_varied) * _PASSES, specs, read, _RATE)
+    judge = _round(None, first, (first + first_varied) * _PASSES, specs, read, _RATE, track)
     if judge is None:
         return None
     _see_words(judge, kept, specs)
@@ -71,9 +76,11 @@ def train_on_phrases(
         *(random.choice(line) for line in held),
         *(variants.of(random.choice(line)) for line in held * 2),
     ]
-    calibration = Calibration(_trials(judge, tried, specs, read), _EXPECTED_WRONG)
+    calibration = Calibration(_trials(judge, track(tried), specs, read), _EXPECTED_WRONG)
     _see_words(judge, held, specs)
-    judge = _round(judge, rest, (rest + rest_varied) * 3 + first + first_varied, specs, read, _LATER_RATE / 2)
+    judge = _round(
+        judge, rest, (rest + rest_varied) * 3 + first + first_varied, specs, read, _LATER_RATE / 2, track
+    )
     return judge and replace(judge, calibration=calibration)
 
 
@@ -116,11 +123,12 @@ def _round(
     specs: Specs,
     read: Reader,
     rate: float,
+    track: Track = iter,
 ) -> Judge | None:
     """Remember the new examples, and practise on the drill, in which examples may repeat."""
     labels = deepcopy(earlier.labels) if earlier else Labels()
-    distinct = {id(example): example for example in drill}
-    readable = [(example, sentence) for example in distinct.values() if (sentence := read(example.request))]
+    distinct = list({id(example): example for example in drill}.values())
+    readable = [(example, sentence) for example in track(distinct) if (sentence := read(example.request))]
     for example, _ in readable:
         labels.add(example, specs)
     if not labels.frames:
@@ -130,7 +138,9 @@ def _round(
     lessons = {id(example): _lesson(example, sentence, labels, specs) for example, sentence in readable}
     random = np.random.default_rng(len(memory.examples))
     network = Network(labels, random, earlier.network if earlier else None)
-    descend(network, [lessons[id(example)] for example in drill if id(example) in lessons], rate, random)
+    descend(
+        network, [lessons[id(example)] for example in drill if id(example) in lessons], rate, random, track
+    )
     return Judge(labels, network, memory)
 
 
@@ -142,7 +152,7 @@ def _lesson(example: Example, sentence: Sentence, labels: Labels, specs: Specs) 
     )
 
 
-def _trials(judge: Judge, examples: Sequence[Example], specs: Specs, read: Reader) -> list[Trial]:
+def _trials(judge: Judge, examples: Iterable[Example], specs: Specs, read: Reader) -> list[Trial]:
     trials = []
     for example in examples:
         sentence = read(example.request)

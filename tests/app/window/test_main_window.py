@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
 )
 
 from app.window.entries import EntryList
-from dispatcher.sdk import Agent
 from app.window.main_window import MainWindow
+from dispatcher.sdk import Agent
 from tests.support.qt import click, dialog, named, reads, text_of, until, visible
 from tests.support.window import press, type_text
 
