@@ -23,7 +23,7 @@ from tests.support.qt import dispose  # noqa: E402
 from tests.support.window import Desk  # noqa: E402
 
 EARLIER = [
-    ("Trip to Lisbon", 12, ["create a packing list", "add passport and charger to the packing list"]),
+    ("Trip to Lisbon", 12, ["create a packing list", "add socks and sunscreen to the packing list"]),
     ("Shopping", 3, ["create a grocery list", "add oat milk and lemons to the grocery list"]),
     (
         "Week ahead",
