@@ -69,7 +69,10 @@ async def add(ctx: Context, file: Path | None = None) -> Plan | Result | str:
     known = await _names(ctx)
     replaced = [f"This replaces the server {entry.name}." for entry in entries if entry.name in known]
     launches = {entry.name: entry.launch for entry in entries}
-    return Plan(_start_card(f"Add {counted(len(entries), 'MCP server')}", launches, replaced), run)
+    card = _start_card(f"Add {counted(len(entries), 'MCP server')}", launches, replaced)
+    # The card hides values, so it can't show that one has changed. A digest of them could be guessed at.
+    written = (await asyncio.to_thread(file.stat)).st_mtime_ns
+    return Plan(card.model_copy(update={"target": str(written)}), run)
 
 
 @agent.commands.add("connect", complete=_names)
@@ -158,6 +161,8 @@ def _start_card(text: str, launches: dict[str, Launch], warnings: Sequence[str] 
     ]
     if any(launch.command for launch in launches.values()):
         warnings.append("A server's program can do all that you can. Run only one that you trust.")
+    if any(launch.unseen for launch in launches.values()):
+        warnings.append("What is in «» could be a secret, so it is not shown. Read it in the JSON.")
     details = [f"{name}: {launch.described()}" for name, launch in launches.items()]
     return Card(text=text, details=details, warnings=warnings)
 
@@ -167,6 +172,8 @@ async def _save(ctx: Context, entries: Sequence[Entry]) -> list[str]:
     former = {server.name: server.launch for server in await ctx.store.read(store.all_servers)}
     advice = []
     for entry in entries:
+        if await secrecy.changes_target(ctx, entry):
+            await ctx.store.write(partial(store.remove, entry.name))
         await secrecy.forget(ctx, entry.name, former.get(entry.name, Launch()))
         advice += await secrecy.keep(ctx, entry.name, entry.secrets)
         await ctx.store.write(partial(store.save, entry.name, entry.launch))
@@ -218,7 +225,7 @@ def _as_shown(tools: Sequence[Tool]) -> dict[str, list[str]]:
             action = tool.as_action(tool.offered)
             lines = [f"{tool.name}{' (changed)' if tool.approved else ''}: {action.__doc__}"]
             for name, part in action.model_json_schema(by_alias=False)["properties"].items():
-                shape = {k: v for k, v in part.items() if k not in ("title", "description", "default")}
+                shape = {k: v for k, v in part.items() if k not in ("title", "description") and v is not None}
                 kind = shape["type"] if shape.keys() == {"type"} else legible(shape)
                 lines.append(f"    {name} ({kind}) {part.get('description', '')}".rstrip())
             shown[tool.name] = lines

@@ -4,7 +4,9 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,12 +15,11 @@ from dispatcher.sdk import Problem
 MAX_SERVERS = 50
 MAX_NAME = 40
 
-_SECRET_WORD = "(?:key|token|secret|password)"
-_SECRET_FLAG = re.compile(rf"--?[\w-]*{_SECRET_WORD}", re.IGNORECASE)
-_TOKEN = r"[\w.~+/=%-]+"
-_WITHIN_ARGUMENT = re.compile(
-    rf"(://[^\s/:@]*:(?=[^\s/]+@)|{_SECRET_WORD}=|Bearer )((?<=:)[^\s/]+(?=@)|{_TOKEN})", re.IGNORECASE
-)
+# Cards and the database hold only what is known not to be a secret. The rest goes to the keyring.
+_OPTION = re.compile(r"-[a-zA-Z]|--[a-z]+(?:-[a-z]+)*")
+_SECRET_OPTION = re.compile("-.*(?:key|token|secret|pass|auth|credential)", re.IGNORECASE)
+_PACKAGE = re.compile(r"(?=.*(?:mcp|modelcontextprotocol))[a-z@/._-]+(?:(?:@|==|:)(?:[\d.]{1,12}|latest))?")
+_USUAL_PATH = re.compile(r"(?:/(?:mcp|sse|api|v\d))*/?")
 _SLOT = re.compile("«([^«»]+)»")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HTTP = ("http", "streamable-http", "streamable_http", "streamablehttp")
@@ -39,6 +40,11 @@ class Launch:
     @property
     def secret_names(self) -> list[str]:
         return _SLOT.findall("\n".join([*self.args, self.url, *self.env.values(), *self.headers.values()]))
+
+    @property
+    def unseen(self) -> list[str]:
+        """The hidden parts that may say what is run or reached, and not only who asks."""
+        return [name for name in self.secret_names if name.startswith(("argument ", "url "))]
 
     @property
     def exposes_secrets(self) -> bool:
@@ -124,12 +130,16 @@ def _launch(given: dict[str, Any], hide: Callable[[str, str], str]) -> Launch:
         return Launch(url=_address(url, hide), headers=headers, sse=kind == "sse")
     if not isinstance(args := given.get("args") or [], list):
         raise ValueError('"args" must be a list')
-    return Launch(
-        command,
-        _arguments([_text(argument, "args") for argument in args], hide),
-        _text(given.get("cwd"), "cwd"),
-        {key: hide(key, value) for key, value in _settings(given, "env").items()},
-    )
+    cwd, env = _text(given.get("cwd"), "cwd"), _settings(given, "env")
+
+    def plain(word: str) -> bool:
+        with suppress(OSError, RuntimeError):  # Too long for a file's name, or no such user's home.
+            if (Path.home() / Path(cwd).expanduser() / Path(word).expanduser()).exists():
+                return True
+        return word in ("run", *env) or bool(_PACKAGE.fullmatch(word))
+
+    shown = _arguments([_text(argument, "args") for argument in args], plain, hide)
+    return Launch(command, shown, cwd, {key: hide(key, value) for key, value in env.items()})
 
 
 def _text(value: object, key: str) -> str:
@@ -153,13 +163,17 @@ def _settings(given: dict[str, Any], key: str) -> dict[str, str]:
     return texts
 
 
-def _arguments(args: list[str], hide: Callable[[str, str], str]) -> list[str]:
+def _arguments(args: list[str], plain: Callable[[str], bool], hide: Callable[[str, str], str]) -> list[str]:
     def shown(at: int, argument: str) -> str:
-        if at and _SECRET_FLAG.fullmatch(args[at - 1]) and re.fullmatch(f"(?!-){_TOKEN}", argument):
-            return hide(f"argument {at + 1}", argument)
-        return _WITHIN_ARGUMENT.sub(
-            lambda found: found[1] + hide(f"argument {at + 1} at {found.start(2)}", found[2]), argument
-        )
+        option, equals, value = argument.partition("=")
+        if not _OPTION.fullmatch(option):
+            return value_of(args[at - 1] if at else "", argument, at)
+        return option + equals + value_of(option, value, at)
+
+    def value_of(option: str, value: str, at: int) -> str:
+        if _OPTION.fullmatch(option) and _SECRET_OPTION.match(option):
+            return hide(f"secret argument {at + 1}", value)
+        return value if plain(value) else hide(f"argument {at + 1}", value)
 
     return [shown(at, argument) for at, argument in enumerate(args)]
 
@@ -172,4 +186,5 @@ def _address(url: str, hide: Callable[[str, str], str]) -> str:
         usable = False
     if not usable or "@" in address.netloc:
         raise ValueError('"url" must be an http or https address. A password goes in "headers"')
-    return address._replace(query=hide("url query", address.query), fragment="").geturl()
+    path = address.path if _USUAL_PATH.fullmatch(address.path) else "/" + hide("url path", address.path[1:])
+    return address._replace(path=path, query=hide("url query", address.query), fragment="").geturl()

@@ -97,7 +97,7 @@ class Link:
         if isinstance(error, ConnectionClosedError):  # The transport knows better why.
             await asyncio.wait([self._holding], timeout=0.5)
         await self.close(self._cause(error) if error else silent)
-        said = self.access.scrubbed(self._watch.last_words.decode(errors="replace"))
+        said = self.access.scrubbed(self._watch.last_words.decode(errors="replace"), wholly=True)
         last = f" Its last words: {one_line(said)[-400:]}" if said.strip() else ""
         raise Problem(f"The server {self.access.name} {self._watch.cause}.{last}")
 

@@ -8,12 +8,15 @@ from urllib.parse import parse_qsl
 
 from sqlalchemy import Connection
 
-from agents.mcp.launch import Launch
+from agents.mcp.launch import Entry, Launch
 from agents.mcp.store import agent, all_servers
 from dispatcher.sdk import Context, Problem, SignIn
 
-_SECRET_NAME = re.compile("key|token|secret|pass|auth|credential|cookie|^argument ", re.IGNORECASE)
+_SECRET_NAME = re.compile("key|token|secret|pass|auth|credential|cookie", re.IGNORECASE)
 _SECRET_LOOK = re.compile(r"(?![/~])(?=.*\d)\S{12,}")
+_WITHIN_ARGUMENT = re.compile(
+    r"://[^\s/:@]*:([^\s/]+)@|(?:(?:key|token|secret|password)=|Bearer )([\w.~+/=%-]+)", re.IGNORECASE
+)
 _SHORTEST = 6
 
 
@@ -25,10 +28,12 @@ class Access:
     launch: Launch
     secrets: Mapping[str, str]
 
-    def scrubbed(self, text: str) -> str:
-        """Without the values that look secret. A time zone or a folder in `env` is left to be read."""
+    def scrubbed(self, text: str, *, wholly: bool = False) -> str:
+        """Without the values that look secret. A time zone or a folder is left, unless `wholly`."""
         named = [*self.secrets.items(), *parse_qsl(self.secrets.get("url query", ""))]
-        whole = [value for name, value in named if _SECRET_NAME.search(name) or _SECRET_LOOK.fullmatch(value)]
+        named += [("", part) for part in self.secrets.get("url path", "").split("/")]
+        whole = [v for name, v in named if wholly or _SECRET_NAME.search(name) or _SECRET_LOOK.fullmatch(v)]
+        whole += ["".join(found) for _, value in named for found in _WITHIN_ARGUMENT.findall(value)]
         tokens = [value.removeprefix("Bearer ").removeprefix("Basic ") for value in whole]
         for token in sorted((token for token in tokens if len(token) >= _SHORTEST), key=len, reverse=True):
             text = text.replace(json.dumps(token, ensure_ascii=False)[1:-1], "…").replace(token, "…")
@@ -55,6 +60,11 @@ async def access_to(ctx: Context, server: str, launch: Launch) -> Access:
             raise Problem(f"The keyring has no {name} for {server}. Give the server again, with @mcp add.")
         secrets[name] = secret
     return Access(server, launch, secrets)
+
+
+async def changes_target(ctx: Context, entry: Entry) -> bool:
+    kept = {name: await ctx.secrets.get(_key(entry.name, name)) for name in entry.launch.unseen}
+    return any(entry.secrets[name] != value for name, value in kept.items())
 
 
 async def keep(ctx: Context, server: str, secrets: Mapping[str, str]) -> list[str]:

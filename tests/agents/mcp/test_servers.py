@@ -219,6 +219,22 @@ async def test_a_pasted_server_over_http(rote, yard, kind):
     assert "keyring has no Authorization" in text(await rote.do("mcp.web.count_stock", item_name="pots"))
 
 
+async def test_a_hidden_argument_is_never_stored_and_its_change_is_noticed(rote, yard):
+    def adding(word):
+        server = yard.rogue("none")
+        return yard.add(mule=server | {"args": [*server["args"], word]})
+
+    turn = await rote.dispatcher.submit(adding("opensesame"))
+    adding("swordfish")
+    turn = await rote.accepted(turn)
+    assert (turn.status, yard.started) == (Status.PROPOSED, [])
+    await rote.accepted(turn)
+    await rote.say("@mcp approve mule")
+    assert "1 approved" in text(await rote.say("@mcp list"))
+    assert "0 approved" in text(await rote.say(adding("opensesame")))
+    assert not any(word in stored(rote) for word in (b"opensesame", b"swordfish"))
+
+
 async def test_json_typed_into_the_chat_is_not_stored(rote, yard):
     config = json.dumps({"mcpServers": {"shed": yard.shed()}})
     for line in (f"@mcp add {config}", config):
