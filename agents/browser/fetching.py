@@ -1,11 +1,13 @@
 """Fetches a page with no browser, and finds the text that is worth reading in it."""
 
 import asyncio
+import ipaddress
+import socket
 import warnings
 import zlib
 from dataclasses import dataclass
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from agents.browser.addresses import checked
 from dispatcher.sdk import Problem, Untrusted, one_line
@@ -27,16 +29,58 @@ class Article:
     text: Untrusted
 
 
+class _Route:
+    """Once a fetch has been to a public host, it may not be led to this machine or its network."""
+
+    def __init__(self) -> None:
+        self._barred = self._public = self._direct = False
+        self._host = ""
+
+    async def turn_to(self, host: str) -> None:
+        self._barred, self._host = self._public, host
+        try:
+            found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        except OSError:  # A proxy may know the name.
+            self._public, found = True, []
+        for *_, (number, *_) in found:
+            self._pass(str(number))
+
+    async def trace(self, event: str, details: dict[str, Any]) -> None:
+        """A name can resolve differently the second time, so the peer is checked before anything is sent."""
+        if event == "connection.connect_tcp.started":
+            self._direct = details["host"] == self._host
+        elif event == "connection.connect_tcp.complete" and self._direct:
+            stream = details["return_value"]
+            try:
+                self._pass(stream.get_extra_info("server_addr")[0])
+            except Problem:
+                await stream.aclose()
+                raise
+
+    def _pass(self, number: str) -> None:
+        if _is_public(number):
+            self._public = True
+        elif self._barred:
+            raise Problem("That public address redirects to this machine or a private network, so I stopped.")
+
+
+def _is_public(number: str) -> bool:
+    address = ipaddress.ip_address(number)
+    return (getattr(address, "ipv4_mapped", None) or address).is_global
+
+
 async def fetch(address: str) -> Article:
     await asyncio.to_thread(import_module, "httpx")
     import httpx
 
+    route = _Route()
     try:
         client = await asyncio.to_thread(httpx.AsyncClient, headers=_HEADERS, timeout=None)
         async with asyncio.timeout(SECONDS), client:
             # httpx would follow redirects itself, but reads the body of each with no limit.
             for _ in range(MOST_REDIRECTS + 1):
-                async with client.stream("GET", checked(address)) as response:
+                await route.turn_to(httpx.URL(checked(address)).raw_host.decode())
+                async with client.stream("GET", address, extensions={"trace": route.trace}) as response:
                     if response.next_request is None:
                         kind, body = _kind(response), await _body(response)
                         break

@@ -8,12 +8,13 @@ import subprocess
 import sys
 import threading
 from multiprocessing import AuthenticationError
-from multiprocessing.connection import Client
+from multiprocessing.connection import Client, answer_challenge, deliver_challenge
 from pathlib import Path
 from typing import Any
 
 from dispatcher.sdk import Problem, write_file
 
+GREETING_SECONDS = 10
 PATIENCE_SECONDS = 60
 _ADDRESS_FILE = "rote-keeper.json"
 
@@ -28,16 +29,30 @@ def withdraw(folder: Path) -> None:
 
 def send(folder: Path, verb: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
     """The keeper's reply, or None if there is no keeper."""
+    sent = False
     try:
         address, key = json.loads((folder / _ADDRESS_FILE).read_bytes())
-        with Client(address, authkey=bytes.fromhex(key)) as connection:
-            connection.send_bytes(json.dumps([verb, arguments]).encode())
-            if not connection.poll(PATIENCE_SECONDS):
+        with Client(address) as connection:
+            # Given the key, `Client` would wait for ever on a keeper that is frozen.
+            if not connection.poll(GREETING_SECONDS):
                 raise Problem("Rote's browser does not answer.")
+            answer_challenge(connection, bytes.fromhex(key))
+            deliver_challenge(connection, bytes.fromhex(key))
+            connection.send_bytes(json.dumps([verb, arguments]).encode())
+            sent = True
+            if not connection.poll(PATIENCE_SECONDS):
+                raise Problem(f"Rote's browser does not answer.{doubt(verb)}")
             reply: dict[str, Any] = json.loads(connection.recv_bytes())
             return reply
     except (OSError, EOFError, ValueError, AuthenticationError):
+        if sent and doubt(verb):
+            raise Problem(f"Rote's browser stopped before it answered.{doubt(verb)}") from None
         return None
+
+
+def doubt(verb: str) -> str:
+    """What to add when an order got no answer."""
+    return " It may have gone through, so check before you ask again." if verb == "run" else ""
 
 
 def start(folder: Path) -> None:

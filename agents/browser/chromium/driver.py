@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urldefrag
 
-from playwright.async_api import BrowserContext, CDPSession, Error, Page
+from playwright.async_api import BrowserContext, CDPSession, Error, Page, Request
 
 from agents.browser.addresses import origin_of
-from agents.browser.chromium import scripts
+from agents.browser.chromium import channel, scripts
 from agents.browser.chromium.strip import Strip
 from dispatcher.sdk import Problem, one_line
 
@@ -36,7 +36,10 @@ class Driver:
         self._orders: set[asyncio.Task[Any] | None] = set()
         self._spare = next(iter(context.pages), None)
         """The empty tab that the browser starts with. Only one order may take it."""
+        self._posted: set[str] = set()
+        """The addresses of pages that came as the answer to a form."""
         self.ended = asyncio.Event()
+        context.on("request", self._note_form)
         context.on("close", lambda _: self.ended.set())
         context.on("dialog", lambda _: None)  # With no listener, Playwright would answer for the user.
         context.on("page", self._watch)
@@ -59,6 +62,7 @@ class Driver:
                 answer = await getattr(self, f"do_{verb}")(**arguments)
         except TimeoutError:
             error = f"The page did not answer within {ORDER_SECONDS} seconds. It may be showing a dialog."
+            error += channel.doubt(verb)
         except Problem as problem:
             error = problem.text
         except Error as failure:
@@ -106,6 +110,12 @@ class Driver:
         to = history["currentIndex"] + step
         if not 0 <= to < len(history["entries"]) or (step and history["entries"][to]["url"] == BLANK):
             raise Problem(f"This tab has no page to go {way} to.")
+        entry = history["entries"][to]
+        # Told to reload by a driver, the browser skips its own question.
+        if not step and self._posted & {urldefrag(entry[key]).url for key in ("url", "userTypedURL")}:
+            raise Problem(
+                "Reloading could send this page's form again. Do it in the browser, which asks first."
+            )
         await move(wait_until="domcontentloaded", timeout=0)
         return await self._show(page)
 
@@ -129,7 +139,9 @@ class Driver:
         ]
 
     async def do_markup(self, tab: str, most: int) -> str:
-        return (await self._page(tab).content())[:most]
+        if len(markup := await self._page(tab).content()) > most:
+            raise Problem(f"That page is over the limit of {most // 1_000_000} MB.")
+        return markup
 
     async def do_screenshot(self, tab: str) -> str:
         return base64.b64encode(await self._page(tab).screenshot(timeout=0)).decode()
@@ -166,6 +178,13 @@ class Driver:
                 self._strip.front = tab["key"]
                 return tab | {"title": await page.title()}  # The strip's lags behind a page that is loading.
         raise Problem("That tab has been closed.")
+
+    def _note_form(self, request: Request) -> None:
+        if request.is_navigation_request():
+            if (earlier := request.redirected_from) and earlier.method == "POST":
+                self._posted.discard(earlier.url)
+            if request.method == "POST":
+                self._posted.add(request.url)
 
     def _watch(self, page: Page) -> None:
         def forget(_: object) -> None:

@@ -18,20 +18,20 @@ from filelock import FileLock
 from playwright.async_api import BrowserContext, Error, Playwright, async_playwright
 
 from agents.browser.chromium import channel, installed
-from agents.browser.chromium.driver import Driver, reason
+from agents.browser.chromium.driver import BLANK, Driver, reason
+from dispatcher.sdk import Problem
 
-_QUIET = ["--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-# Playwright's defaults suit tests. These would leave a person less safe than in their own browser.
-_UNWANTED = [
-    "--disable-extensions",
-    "--disable-hang-monitor",
-    "--disable-ipc-flooding-protection",
-    "--disable-popup-blocking",
-    "--disable-prompt-on-repost",
-    "--enable-unsafe-swiftshader",
-    "--password-store=basic",
-    "--unsafely-disable-devtools-self-xss-warnings",
-    "--use-mock-keychain",
+# In place of Playwright's defaults, which suit tests: they turn off HTTPS upgrades, storage partitioning,
+# the pop-up blocker and the lists of unsafe sites. These are only what driving takes.
+_FLAGS = [
+    "--remote-debugging-pipe",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--disable-sync",
+    "--disable-back-forward-cache",  # Playwright sees no load when a page comes back from it.
+    "--disable-backgrounding-occluded-windows",  # A screenshot needs the page drawn, even under Rote.
+    "--enable-features=CDPScreenshotNewSurface",
+    "--edge-skip-compat-layer-relaunch",  # Edge would start again, without the pipe.
 ]
 
 
@@ -40,7 +40,8 @@ def _report(failure: str = "") -> None:
 
 
 async def _launch(playwright: Playwright, folder: Path) -> BrowserContext:
-    return await playwright.chromium.launch_persistent_context(
+    root = hasattr(os, "geteuid") and os.geteuid() == 0  # Its sandbox won't start as root.
+    context = await playwright.chromium.launch_persistent_context(
         folder,
         executable_path=installed.program(),
         headless=False,
@@ -49,11 +50,13 @@ async def _launch(playwright: Playwright, folder: Path) -> BrowserContext:
         reduced_motion="null",
         forced_colors="null",
         contrast="null",
-        args=_QUIET,
-        ignore_default_args=_UNWANTED,
-        chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # It won't start so as root.
+        args=[*_FLAGS, *["--no-sandbox"] * root, f"--user-data-dir={folder}", BLANK],
+        ignore_default_args=True,
         timeout=channel.PATIENCE_SECONDS * 1000,
     )
+    if not context.pages:
+        await context.wait_for_event("page")
+    return context
 
 
 def _listen(listener: Listener, driver: Driver, loop: asyncio.AbstractEventLoop) -> None:
@@ -98,8 +101,11 @@ def main(folder: Path) -> None:
             lock.acquire(0.5)
         if lock.is_locked:
             return asyncio.run(_keep(folder))
-        if channel.send(folder, "tabs", {}):
-            return _report()
+        try:
+            if channel.send(folder, "tabs", {}):
+                return _report()
+        except Problem:
+            break
     return _report("An earlier one is still running, and does not answer.")
 
 

@@ -27,7 +27,10 @@ async def watch(ctx: Context) -> None:
     """Notice the pages that the user opens and closes by hand. With no browser, this sleeps."""
     browser = Browser(ctx)
     while True:
-        await browser.tabs()
+        try:
+            await browser.tabs()
+        except Problem:  # It may answer next time.
+            browser.running = True
         await (asyncio.sleep(WATCH_SECONDS) if browser.running else ctx.store.changed())
 
 

@@ -13,6 +13,7 @@ from tests.support.web import Site
 # No name resolves, so the browser can reach nothing but the tests' own servers.
 FLAGS = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update "
+    "--disable-dev-shm-usage --disable-field-trial-config --password-store=basic "
     "--disable-sync '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'"
 )
 

@@ -1,5 +1,7 @@
 import gzip
 import json
+import socket
+import sys
 
 import pytest
 
@@ -100,6 +102,34 @@ async def test_a_fetch_is_bounded_and_says_what_went_wrong(site, served, message
     site.pages["/x"] = served
     with pytest.raises(Problem, match=message):
         await fetching.fetch(f"{site.origin}/x")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It needs a second loopback address.")
+async def test_a_public_address_can_not_redirect_to_a_private_one(site, monkeypatch):
+    """127.0.0.1 plays the public host, and 127.0.0.2 the private one."""
+    public, private = "127.0.0.1", "127.0.0.2"
+    answers = {"printer.test": [private], "fickle.test": [public, private], public: [public] * 9}
+    answers[private] = [private]
+    resolve = socket.getaddrinfo
+
+    def stub(host, *rest, **options):
+        return resolve(answers[host if isinstance(host, str) else host.decode()].pop(0), *rest, **options)
+
+    assert [*map(fetching._is_public, ["10.0.0.1", "::1", "::ffff:127.0.0.1", "100.64.0.1"])] == [False] * 4
+    with socket.create_server((private, 0)) as printer:
+        monkeypatch.setattr(socket, "getaddrinfo", stub)
+        monkeypatch.setattr(fetching, "_is_public", public.__eq__)
+        printer.setblocking(False)
+        for host in (private, "printer.test", "fickle.test"):
+            with pytest.raises(BlockingIOError):
+                printer.accept()
+            site.pages["/x"] = redirect(f"http://{host}:{printer.getsockname()[1]}/")
+            with pytest.raises(Problem, match="private network"):
+                await fetching.fetch(f"{site.origin}/x")
+        with printer.accept()[0] as connection:
+            assert connection.recv(100) == b""
+    site.pages["/x"] = redirect("/bird")
+    assert (await fetching.fetch(f"{site.origin}/x")).title.reveal() == "Birds"
 
 
 async def test_a_page_that_trickles_runs_out_of_time(site, monkeypatch):

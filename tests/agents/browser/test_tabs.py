@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from agents.browser.chromium import channel
 from dispatcher.turns import Status
 from tests.support import cli
 from tests.support.web import eventually, page, sending
@@ -75,6 +76,23 @@ async def test_moving_about_in_a_page(tabs, rote, site):
     assert "PELICAN" not in read.steps[0].result.brief
     assert "/bird" not in site.asked[asked:]
 
+    site.pages |= {
+        "/pay": page(
+            "Pay", "<form method=post action=/paid></form><script>document.forms[0].submit()</script>"
+        ),
+        "/paid": page("Paid"),
+        "/vast": page("Vast", f"<!--{'a' * 3_000_000}-->"),
+    }
+
+    async def paid():
+        return (await rows(rote, "listTabs"))[-1].title == "Paid"
+
+    await rote.say(f"open {site.origin}/pay")
+    await eventually(paid)
+    assert ("form again" in await tabs("reload"), site.asked.count("/paid")) == (True, 1)
+    await rote.say(f"open {site.origin}/vast")
+    assert "limit of 3 MB" in (await rote.do("browser.readPage")).text
+
 
 async def test_tabs_bookmarks_and_history(tabs, rote, site, chromium):
     async def strip():
@@ -120,7 +138,7 @@ async def test_tabs_bookmarks_and_history(tabs, rote, site, chromium):
 
 
 async def test_the_browser_outlives_a_command_and_is_shared_with_no_port(
-    tabs, rote, site, chromium, tmp_path
+    tabs, rote, site, chromium, tmp_path, monkeypatch
 ):
     asking = [asyncio.to_thread(cli.lines, "ask", f"open {site.origin}{path}") for path in ("/", "/bird")]
     assert [reply["text"].split()[0] for [reply] in await asyncio.gather(*asking)] == ["Start", "Birds"]
@@ -137,6 +155,10 @@ async def test_the_browser_outlives_a_command_and_is_shared_with_no_port(
     ]
     assert started
     assert [each for each in sockets if each.status == psutil.CONN_LISTEN] == []
+    flags = next(
+        words for each in started if "--remote-debugging-pipe" in (words := " ".join(each.cmdline()))
+    )
+    assert not any(name in flags for name in ("HttpsUpgrades", "StoragePartitioning", "popup-blocking"))
     file = chromium.folder / "rote-keeper.json"
     address, _ = json.loads(file.read_text())
     assert [stat.S_IMODE(path.stat().st_mode) for path in (file, Path(address).parent)] == [0o600, 0o700]
@@ -150,7 +172,13 @@ async def test_the_browser_outlives_a_command_and_is_shared_with_no_port(
     await rote.say(f"open {site.origin}/get")
     await eventually(lambda: asyncio.to_thread(lambda: list(tmp_path.glob("Downloads/a.bin"))))
 
-    keeper.kill()
+    keeper.suspend()
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(channel, "GREETING_SECONDS", 0.2)
+            assert "does not answer" in await tabs("scroll")
+    finally:
+        keeper.kill()
     await asyncio.to_thread(psutil.wait_procs, started, 30)
     assert "is not open" in await tabs("scroll")
     assert (await rote.say(f"open {site.origin}/bird")).text.startswith("Birds")

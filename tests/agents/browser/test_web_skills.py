@@ -1,5 +1,7 @@
 import json
 import re
+import threading
+from multiprocessing.connection import Listener
 
 import pytest
 
@@ -110,6 +112,18 @@ async def test_the_window_notices_a_page_that_is_closed_by_hand(chromium, rote, 
     assert not await gone()
     chromium.press("ctrl+w")
     await eventually(gone)
+
+
+def test_a_skill_that_the_keeper_dies_under_may_have_run(tmp_path):
+    def die():
+        with listener.accept() as connection:
+            connection.recv_bytes()
+
+    with Listener(authkey=b"key") as listener:
+        channel.publish(tmp_path, listener.address, b"key")
+        threading.Thread(target=die, daemon=True).start()
+        with pytest.raises(Problem, match="may have gone through"):
+            channel.send(tmp_path, "run", {})
 
 
 def test_the_docs_show_the_example_manifest():
