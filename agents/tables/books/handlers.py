@@ -88,12 +88,12 @@ def _described(what: str, filters: list[Filter]) -> str:
 def _filters(wanted: Wanted, ctx: Context, db: Connection) -> list[Filter]:
     if not books.find(db, [], limit=1):
         raise Problem("You have no books yet. Export your library from Goodreads, then: @books import FILE")
-    return [*_by_words(wanted, db), *_by_number(wanted), *_by_day(wanted, ctx)]
+    return [*_by_words(wanted), *_by_number(wanted), *_by_day(wanted, ctx)]
 
 
-def _by_words(wanted: Wanted, db: Connection) -> Iterator[Filter]:
+def _by_words(wanted: Wanted) -> Iterator[Filter]:
     if wanted.shelf:
-        yield on_shelf(db, wanted.shelf)
+        yield on_shelf(wanted.shelf)
     if wanted.author:
         yield Filter(f"by {wanted.author}", books.has(wanted.author, "author", "others"))
     if wanted.title:
@@ -127,5 +127,8 @@ def _by_day(wanted: Wanted, ctx: Context) -> Iterator[Filter]:
         if (first.month, first.day, last.month, last.day, first.year) == (1, 1, 12, 31, last.year):
             days = f"in {first.year}"
         yield Filter(
-            f"read {days}", c.finished.between(first, last), is_read & c.finished.is_(None), "Date Read"
+            f"read {days}",
+            is_read & c.finished.between(first, last),
+            is_read & c.finished.is_(None),
+            "Date Read",
         )

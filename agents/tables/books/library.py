@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from sqlalchemy import Connection, func, select
 
-from agents.tables.sheet import Entry, Field, Filter, Sheet, searchable
+from agents.tables.sheet import Condition, Entry, Field, Filter, Sheet, searchable
 from dispatcher.sdk import Agent, fold
 
 agent = Agent(
@@ -46,13 +46,26 @@ books = Sheet(
 )
 
 year = func.coalesce(books.c.first_year, books.c.edition_year)
-is_read = (books.c.shelf_key == " read ") | books.c.finished.is_not(None)
 
 _SHELF_WORDS = {
-    "unread": ("unread", "not read", "unfinished"),
+    "unread": ("unread", "not read"),
+    "unfinished": ("unfinished",),
     "read": ("read", "finished"),
     "to-read": ("to read", "want to read", "tbr"),
     "currently-reading": ("currently reading", "reading"),
+    "did-not-finish": ("did not finish", "dnf", "abandoned", "gave up"),
+}
+
+
+def _on(name: str) -> Condition:
+    return books.c.shelf_key.in_([searchable(words) for words in _SHELF_WORDS[name]])
+
+
+is_read = _on("read") | (books.c.finished.is_not(None) & ~_on("did-not-finish"))
+_STATES = {
+    "read": Filter("that you have read", is_read),
+    "unread": Filter("not yet read", ~(is_read | _on("currently-reading") | _on("did-not-finish"))),
+    "unfinished": Filter("not yet finished", ~is_read),
 }
 
 
@@ -69,15 +82,11 @@ def shelf_names(db: Connection) -> Iterator[str]:
         yield from filter(None, re.split(r"\s*,\s*", listed or ""))
 
 
-def on_shelf(db: Connection, words: str) -> Filter:
+def on_shelf(words: str) -> Filter:
     """A book is on one exclusive shelf, which may be of the user's own making, and any number of others."""
-    exclusive = Filter(f"on the {words} shelf", books.c.shelf_key == searchable(words))
+    # Commas keep "fiction" from finding "science-fiction".
+    dashed = func.replace(func.replace(func.lower(books.c.shelves), ", ", ","), " ", "-")
+    among = func.instr("," + dashed + ",", f",{'-'.join(words.lower().split())},") > 0
     name = next((name for name, said in _SHELF_WORDS.items() if fold(words) in said), None)
-    if name is None or (fold(words) != fold(name) and books.count(db, [exclusive])):
-        # Commas keep "fiction" from finding "science-fiction".
-        dashed = func.replace(func.replace(func.lower(books.c.shelves), ", ", ","), " ", "-")
-        among = func.instr("," + dashed + ",", f",{'-'.join(words.lower().split())},") > 0
-        return Filter(exclusive.words, exclusive.condition | among)
-    if name in ("read", "unread"):
-        return Filter("that you have read", is_read) if name == "read" else Filter("not yet read", ~is_read)
-    return Filter(f"on the {name} shelf", books.c.shelf_key == searchable(name))
+    exclusive = _on(name) if name else books.c.shelf_key == searchable(words)
+    return _STATES.get(name or "") or Filter(f"on the {words} shelf", exclusive | among)

@@ -80,6 +80,17 @@ async def test_filters_follow_the_habits_of_goodreads(rote, tmp_path):
         assert titles(await rote.do("books.findBooks", **words)) == expected, words
 
 
+async def test_a_book_that_was_begun_is_not_unread(rote, tmp_path):
+    rows = (
+        "A,Want to read,\nB,currently-reading,\nC,did-not-finish,2026/05/01\nD,Finished,\nE,wishlist,\nF,,\n"
+    )
+    await load(rote, tmp_path, "Title,Status,Date Read\n" + rows)
+    shelves = {"unread": "AEF", "to-read": "A", "reading": "B", "abandoned": "C", "read": "D"}
+    for shelf, expected in (shelves | {"unfinished": "ABCEF"}).items():
+        assert titles(await rote.do("books.findBooks", shelf=shelf)) == list(expected), shelf
+    assert titles(await rote.do("books.findBooks", when="last year")) == []
+
+
 async def test_importing_again_updates_and_a_bad_file_changes_nothing(rote, tmp_path):
     await load(rote, tmp_path)
     assert await load(rote, tmp_path) == "Added 0 books. 8 were there already."
