@@ -69,6 +69,12 @@ def latest(recent: Sequence[Sequence[Thing]], kind: str) -> list[Thing]:
     return next(filter(None, of_kind), [])
 
 
+def outdate(older: Sequence[Sequence[Thing]], found: Sequence[Thing]) -> list[Sequence[Thing]]:
+    """What is left of older results after a search. Even if it found just one, that is "the first one"."""
+    kinds = {thing.kind for thing in found}
+    return [kept for things in older if (kept := [thing for thing in things if thing.kind not in kinds])]
+
+
 def _listing(recent: Sequence[Sequence[Thing]], kind: str) -> list[Thing]:
     """What "the second one" counts in. Opening or changing one of a list leaves that list in force."""
     since: set[str] = set()
