@@ -1,10 +1,9 @@
 """`@list import` and `@list export`: a line for each item, or CSV."""
 
 import asyncio
-import csv
-import io
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import filterfalse
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from sqlalchemy import Connection
 from agents.lists import store
 from agents.lists.store import agent
 from dispatcher.sdk import (
+    FENCE,
     Answer,
     Context,
     Plan,
@@ -22,9 +22,10 @@ from dispatcher.sdk import (
     export,
     fold,
     listed,
-    read_rows,
+    read_table,
     read_text,
     write_file,
+    write_table,
 )
 
 Entries = dict[str, list[tuple[str, bool]]]
@@ -34,7 +35,6 @@ MAX_ITEMS = 100_000
 MAX_ITEM_CHARACTERS = 4_000
 MAX_LISTS = 1_000
 MAX_TEXT_MEGABYTES = 10
-_FENCE = re.compile(r"\s*```\w*\s*")
 _LINE = re.compile(r"\s*(?:(?:[-*•]|\d+[.)])\s+)?(?:\[(?P<box>[ xX]?)\]\s*)?(?P<text>.*)")
 _HEADERS = {
     "item": ("item", "items", "item name", "task", "tasks", "text", "title", "name", "content"),
@@ -47,7 +47,6 @@ _TICKS = dict.fromkeys(
 _TICKS |= dict.fromkeys(
     ("no", "n", "false", "0", "0 0", "", "-", "open", "todo", "not started", "in progress"), False
 )
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 @agent.commands.add("import")
@@ -56,7 +55,7 @@ async def import_list(ctx: Context, file: Path, name: Rest | None = None) -> Ans
     if name and not await asyncio.to_thread(file.exists):  # An unquoted path with spaces in it.
         file, name = Path(f"{file} {name}"), None
     default = name or file.stem
-    entries, unread = await asyncio.to_thread(_read_table if _is_table(file) else _read_lines, file, default)
+    entries, note = await asyncio.to_thread(_read_table if _is_table(file) else _read_lines, file, default)
     if name:
         entries = {name: [entry for each in entries.values() for entry in each]}
     total = sum(map(len, entries.values()))
@@ -77,7 +76,7 @@ async def import_list(ctx: Context, file: Path, name: Rest | None = None) -> Ans
     names = {store.key_of(each): store.clean_name(each) for each in entries}
     text = f"Added {counted(added, 'item')} to {listed(list(names.values()))}."
     text += f" {counted(total - added, 'was', 'were')} there already." if added < total else ""
-    return text + (f" A list has no place for {listed(unread)}, so I left that out." if unread else "")
+    return f"{text} {note}".strip()
 
 
 @agent.commands.add("export")
@@ -97,9 +96,7 @@ async def export_list(ctx: Context, file: Path, name: Rest | None = None) -> Ans
         raise Problem(f"There is no {name} list." if name else "You have no lists yet.")
 
     async def run() -> Answer:
-        await asyncio.to_thread(
-            write_file, file, _as_table(entries, file) if _is_table(file) else _as_lines(entries)
-        )
+        await asyncio.to_thread(_write_table if _is_table(file) else _write_lines, file, entries)
         return f"Wrote {counted(sum(map(len, entries.values())), 'item')} to {file}."
 
     return await export(file, run)
@@ -114,82 +111,60 @@ def _is_table(file: Path) -> bool:
     return file.suffix.lower() in (".csv", ".tsv")
 
 
-def _read_lines(file: Path, name: str) -> tuple[Entries, list[str]]:
+def _read_lines(file: Path, name: str) -> tuple[Entries, str]:
     entries: Entries = defaultdict(list)
     lines = list(filter(str.strip, read_text(file, MAX_TEXT_MEGABYTES).splitlines()))
     _check(file, len(lines) - MAX_LISTS, MAX_ITEMS, "items")
-    for line in filterfalse(_FENCE.fullmatch, lines):
+    for line in filterfalse(FENCE.fullmatch, lines):
         if heading := re.fullmatch(r"#+\s+(\S.*)", line.strip()):
             name = heading[1]
         elif (found := _LINE.match(line)) and found["text"].strip():
             entries[name].append((found["text"].strip(), found["box"] in ("x", "X")))
-    return entries, []
+    return entries, ""
 
 
-def _read_table(file: Path, name: str) -> tuple[Entries, list[str]]:
-    """The entries, and the names of the columns that hold something else."""
-    rows = [row for row in read_rows(file) if not _FENCE.fullmatch(row[0])]
-    header, columns = [], {"item": 0}
-    if headers := [number for number, row in enumerate(rows[:10]) if _is_header(row, number)]:
-        number = max(headers, key=lambda number: len(_columns(rows[number])))
-        header, columns, rows = rows[number], _columns(rows[number]), rows[number + 1 :]
-        rows = [row for row in rows if row != header]
-    elif wide := next((row for row in rows if any(row[1:])), None):
+def _read_table(file: Path, name: str) -> tuple[Entries, str]:
+    """The entries, and a note on what was left out."""
+    table = read_table(file, lambda row: len(_columns(row)), "item")
+    rows, columns = table.rows, _columns(table.header) or {"item": 0}
+    if not table.header and (wide := next((row for row in rows if any(row[1:])), None)):
         raise Problem(
             f"{file.name} has several columns in the row of “{wide[0][:60]}”, and none is headed “item”. "
             "Add a header row. If each line is one item, name the file .txt."
         )
     entries: Entries = defaultdict(list)
     for row in rows:
-        cells = {role: _unguarded(row[index]) for role, index in columns.items() if index < len(row)}
+        cells = {role: row[index] for role, index in columns.items() if index < len(row)}
         if text := cells.get("item"):
             if (tick := fold(cells.get("done", ""))) not in _TICKS:
                 raise Problem(f"{file.name}: is {text} done? Put yes or no in place of “{cells['done']}”.")
             entries[cells.get("list") or name].append((text, _TICKS[tick]))
     unread = {index for row in rows for index, cell in enumerate(row) if cell} - set(columns.values())
-    headings = {index: f"the column “{text}”" for index, text in enumerate(header) if text}
-    return entries, [headings.get(index, f"column {index + 1}") for index in sorted(unread)]
+    headings = {index: f"the column “{text}”" for index, text in enumerate(table.header) if text}
+    names = listed([headings.get(index, f"column {index + 1}") for index in sorted(unread)])
+    return entries, f"A list has no place for {names}, so I left that out." if names else table.note
 
 
-def _is_header(row: list[str], number: int) -> bool:
-    """What is above a header is dropped, so a lone "text" or "title" further down is an item."""
-    return "item" in _columns(row) and (number == 0 or any(row[1:]) or fold(row[0]) in ("item", "items"))
-
-
-def _columns(row: list[str]) -> dict[str, int]:
+def _columns(row: Sequence[str]) -> dict[str, int]:
+    """Where each role is, if the row is a header."""
     cells = [fold(cell) for cell in row]
-    return {
+    found = {
         role: cells.index(word)
         for role, words in _HEADERS.items()
         for word in reversed(words)
         if word in cells
     }
+    return found if "item" in found else {}
 
 
-def _guarded(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return "'" * bool(_FORMULA.match(cell)) + cell
+def _write_table(file: Path, entries: Entries) -> None:
+    rows = ((name, text, "yes" if done else "no") for name, held in entries.items() for text, done in held)
+    write_table(file, [("list", "item", "done"), *rows])
 
 
-def _unguarded(cell: str) -> str:
-    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
-
-
-def _as_table(entries: Entries, file: Path) -> bytes:
-    out = io.StringIO()
-    writer = csv.writer(out, delimiter="\t" if file.suffix.lower() == ".tsv" else ",", quoting=csv.QUOTE_ALL)
-    writer.writerow(["list", "item", "done"])
-    writer.writerows(
-        [_guarded(name), _guarded(text), "yes" if checked else "no"]
-        for name, held in entries.items()
-        for text, checked in held
-    )
-    return out.getvalue().encode("utf-8-sig")
-
-
-def _as_lines(entries: Entries) -> bytes:
+def _write_lines(file: Path, entries: Entries) -> None:
     sections = (
         f"# {name}\n" + "".join(f"- [{'x' if checked else ' '}] {text}\n" for text, checked in held)
         for name, held in entries.items()
     )
-    return "\n".join(sections).encode()
+    write_file(file, "\n".join(sections).encode())

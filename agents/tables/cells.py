@@ -11,30 +11,19 @@ Reader = Callable[[str], Value]
 """Raises `ValueError`, whose message says what the cell should be."""
 
 _BLANK = {"", "-", "–", "—", "n/a", "na", "#n/a", "null", "none", "nan", "unknown"}
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _WHOLE = re.compile(r"([-+]?(?:\d{1,9}|\d{1,3}(?:[,.'\s]\d{3}){1,2}))(?:[.,]0{1,2})?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T].*)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?: .*)?")
 _WRITE_A_DAY = "a date. Write it as 2024/03/25"
 
 
-def guarded(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running the cell as a formula."""
-    return "'" * bool(_FORMULA.match(cell)) + cell
-
-
 def reader(kind: Kind, column: Sequence[str]) -> Reader:
     """The whole column decides whether 03/04/2024 is in March or April."""
     if kind == "text":
-        return _text
+        return lambda cell: cell.replace("\r\n", "\n")
     readers: dict[Kind, Reader] = {"code": _code, "whole": _whole, "decimal": _decimal}
     read = readers.get(kind) or _days(column)
     return lambda cell: None if cell.casefold() in _BLANK else read(cell)
-
-
-def _text(cell: str) -> str:
-    text = cell.removeprefix("'") if _FORMULA.match(cell) else cell
-    return text.replace("\r\n", "\n")
 
 
 def _code(cell: str) -> str | None:

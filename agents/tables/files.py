@@ -1,14 +1,12 @@
 """A sheet's way in from CSV, and out again."""
 
 import asyncio
-import csv
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
 from sqlalchemy import select
 
-from agents.tables.cells import Value, guarded, reader
+from agents.tables.cells import Value, reader
 from agents.tables.sheet import Entry, Field, Sheet
 from dispatcher.sdk import (
     Answer,
@@ -19,16 +17,14 @@ from dispatcher.sdk import (
     export,
     fold,
     one_line,
-    read_rows,
-    write_file,
+    read_table,
+    write_table,
 )
-
-_LINES_ABOVE_HEADER = 20
 
 
 async def import_file(ctx: Context, sheet: Sheet, file: Path, headless: bool = False) -> str:
     """All of the file or none of it. If `headless`, a single column needs no heading."""
-    entries, skipped = await asyncio.to_thread(_read, sheet, file, headless)
+    entries, skipped, title = await asyncio.to_thread(_read, sheet, file, headless)
     added, updated = await ctx.store.write(lambda db: sheet.merge(db, entries))
     same, first = len(entries) - added - updated, next(iter(sheet.fields.values()))
     notes = {
@@ -36,6 +32,7 @@ async def import_file(ctx: Context, sheet: Sheet, file: Path, headless: bool = F
         f"Updated {updated:,}.": updated,
         f"{counted(same, 'was', 'were')} there already.": same,
         f"I skipped {counted(skipped, 'row')} with nothing under “{first.heading}”.": skipped,
+        title: title,
     }
     return " ".join(note for note, applies in notes.items() if applies)
 
@@ -46,22 +43,24 @@ async def export_file(ctx: Context, sheet: Sheet, file: Path) -> Answer | Plan:
         raise Problem(f"You have no {sheet.noun}s yet.")
 
     def write() -> str:
-        out = io.StringIO()
-        writer = csv.writer(
-            out, delimiter="\t" if file.suffix.lower() == ".tsv" else ",", quoting=csv.QUOTE_ALL
-        )
-        writer.writerow(field.heading for field in sheet.fields.values())
-        writer.writerows([guarded(str(value or "")) for value in record] for record in records)
-        write_file(file, out.getvalue().encode("utf-8-sig"))
+        rows = ([str(value or "") for value in record] for record in records)
+        write_table(file, [[field.heading for field in sheet.fields.values()], *rows])
         return f"Wrote {counted(len(records), sheet.noun)} to {file}."
 
     return await export(file, lambda: asyncio.to_thread(write))
 
 
-def _read(sheet: Sheet, file: Path, headless: bool) -> tuple[list[Entry], int]:
-    """The entries, and how many rows lack the first field."""
+def _read(sheet: Sheet, file: Path, headless: bool) -> tuple[list[Entry], int, str]:
+    """The entries, how many rows lack the first field, and a note on a title that was left out."""
     first = next(iter(sheet.fields.values()))
-    header, rows = _split(sheet, file, read_rows(file), headless)
+
+    def known(row: Sequence[str]) -> int:
+        return len(places) if first.name in (places := _places(sheet, row)) else 0
+
+    table = read_table(file, known, sheet.noun * headless)
+    header, rows = table.header or [first.heading], table.rows
+    if rows and not table.header and (not headless or any(any(row[1:]) for row in rows)):
+        raise Problem(f"{file.name} has no column headed “{first.heading}”. Add a header row.")
     for number, row in enumerate(rows, 1):
         if any(row[len(header) :]):
             raise Problem(
@@ -76,23 +75,7 @@ def _read(sheet: Sheet, file: Path, headless: bool) -> tuple[list[Entry], int]:
     entries = [dict(zip(places, values, strict=True)) for values in zip(*columns, strict=True)]
     if not (kept := [entry for entry in entries if entry[first.name]]):
         raise Problem(f"{file.name} has no {sheet.noun}s.")
-    return kept, len(entries) - len(kept)
-
-
-def _split(
-    sheet: Sheet, file: Path, rows: list[list[str]], headless: bool
-) -> tuple[list[str], list[list[str]]]:
-    """The header and the rows under it. Two files pasted together repeat their header."""
-    first = next(iter(sheet.fields.values()))
-    single = not any(any(row[1:]) for row in rows)
-    # In a single column, a later line that looks like a heading is an entry.
-    candidates = [_places(sheet, row) for row in rows[: 1 if single else _LINES_ABOVE_HEADER]]
-    if headers := [number for number, places in enumerate(candidates) if first.name in places]:
-        start = max(headers, key=lambda number: len(candidates[number]))
-        return rows[start], [row for row in rows[start + 1 :] if row != rows[start]]
-    if not rows or (single and headless):
-        return [first.heading], rows
-    raise Problem(f"{file.name} has no column headed “{first.heading}”. Add a header row.")
+    return kept, len(entries) - len(kept), table.note
 
 
 def _places(sheet: Sheet, header: Sequence[str]) -> dict[str, int]:

@@ -6,7 +6,7 @@ from dispatcher.sdk.agent import Agent
 from dispatcher.sdk.commands import Rest
 from dispatcher.sdk.context import Context
 from dispatcher.sdk.declarations import parse_declaration
-from dispatcher.sdk.files import export, read_rows, read_text, write_file
+from dispatcher.sdk.files import FENCE, export, read_table, read_text, write_file, write_table
 from dispatcher.sdk.host import AudioOrder, Form, FormField, Host, Playback
 from dispatcher.sdk.json_schema import action_from_schema, arguments_of
 from dispatcher.sdk.mixer import step_volume, system_volume
@@ -47,6 +47,7 @@ from dispatcher.sdk.times import (
 from dispatcher.sdk.untrusted import Untrusted
 
 __all__ = [
+    "FENCE",
     "Action",
     "Agent",
     "AmendLast",
@@ -104,11 +105,12 @@ __all__ = [
     "parse_duration",
     "parse_number",
     "parse_when",
-    "read_rows",
+    "read_table",
     "read_text",
     "shift_of",
     "split_items",
     "step_volume",
     "system_volume",
     "write_file",
+    "write_table",
 ]

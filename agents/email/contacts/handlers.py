@@ -12,7 +12,7 @@ from agents.email.addresses import as_address
 from agents.email.contacts import book
 from agents.email.contacts.contact import Contact, Detail
 from agents.email.contacts.people import People, which_one
-from agents.email.contacts.spreadsheet import read_table
+from agents.email.contacts.spreadsheet import read_spreadsheet
 from agents.email.contacts.vcard import is_vcard, read_vcards
 from agents.email.tables import agent, contacts
 from dispatcher.sdk import (
@@ -30,7 +30,6 @@ from dispatcher.sdk import (
     fold,
     listed,
     one_line,
-    read_rows,
     read_text,
 )
 
@@ -163,7 +162,7 @@ def _forget_alias(db: Connection, contact: Contact, alias: str) -> Outcome:
 def read_contacts(file: Path) -> tuple[list[Contact], list[str]]:
     """What is in the file decides how it is read, whatever it is called. Blocking."""
     text = read_text(file, folded=True)
-    return read_vcards(text) if is_vcard(text) else read_table(read_rows(file))
+    return read_vcards(text) if is_vcard(text) else read_spreadsheet(file)
 
 
 @agent.commands.add("import")

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from pathlib import Path
 
 from agents.email.contacts.contact import Contact, Detail, Kind
-from dispatcher.sdk import Problem, fold
+from dispatcher.sdk import Problem, fold, read_table
 
 Cells = dict[str, str]
 
@@ -31,20 +32,19 @@ _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d+", re.IGNORECASE)
 _SEVERAL = ":::"
 
 
-def read_table(rows: Sequence[Sequence[str]]) -> tuple[list[Contact], list[str]]:
+def read_spreadsheet(file: Path) -> tuple[list[Contact], list[str]]:
     """The contacts, and a note on each value that was left out."""
-    if not rows:
-        raise Problem("That file is empty.")
-    start = next((n for n, row in enumerate(rows[:20]) if _is_header(_headings(row))), None)
-    if start is None:
-        raise Problem("I found no vCard, and no column headed “Name”, “First Name” or “E-mail Address”.")
-    headings = _headings(rows[start])
+    table = read_table(file, _known)
+    if not table.header:
+        missing = "I found no vCard, and no column headed “Name”, “First Name” or “E-mail Address”."
+        raise Problem(missing if table.rows else "That file is empty.")
+    headings = _headings(table.header)
     contacts: list[Contact] = []
     notes: list[str] = []
-    for number, row in enumerate(rows[start + 1 :], 1):
+    for number, row in enumerate(table.rows, 1):
         if any(row[len(headings) :]):
             notes.append(f"Entry {number} has more cells than there are headings, so I left it out.")
-        elif _headings(row[:3]) != headings[:3]:  # Two exports pasted together repeat the headings.
+        else:
             cells = {heading: cell for heading, cell in zip(headings, row, strict=False) if cell}
             details = [*_reachable(cells), *_postal(cells), Detail.of("company", _first(cells, _COMPANY))]
             kept = [d for d in details if not (d.kind == "phone" and _ROUNDED.fullmatch(d.value.reveal()))]
@@ -63,9 +63,9 @@ def _headings(row: Sequence[str]) -> list[str]:
     return [f"{text} {n}" if text in folded[:n] else text for n, text in enumerate(folded)]
 
 
-def _is_header(headings: Sequence[str]) -> bool:
+def _known(row: Sequence[str]) -> int:
     names = (*_FULL_NAME, *_GIVEN, *_FAMILY)
-    return any(heading in names or _COLUMNS["email"].fullmatch(heading) for heading in headings)
+    return sum(heading in names or bool(_COLUMNS["email"].fullmatch(heading)) for heading in _headings(row))
 
 
 def _first(cells: Cells, headings: Sequence[str]) -> str:

@@ -37,7 +37,7 @@ _LONGEST_LABEL = 120
 
 agent = Agent(
     "phrases",
-    "💬",
+    "🔖",
     "Saved sayings and snippets of text",
     examples=files("agents.tables.phrases") / "examples.txt",
 )

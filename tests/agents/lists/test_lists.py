@@ -122,6 +122,7 @@ def test_only_a_plural_is_the_same_item(first, second, same):
     [
         ("milk\r\ntitle\r\ntea\r\n", ["milk", "title", "tea"], ""),
         ("For Saturday\nItem\nmilk\n", ["milk"], ""),
+        ("To buy:\n\nmilk\ntea\n", ["milk", "tea"], "“To buy:”, as a title"),
         ("Shop;;\nName;Amount;Done\ncrème;2;no\n", ["crème"], "the column “Amount”"),
         ("item\nmi\x1blk\n", ["mi lk"], ""),
     ],

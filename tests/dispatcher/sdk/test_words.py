@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dispatcher.sdk import Problem, Question, Rest, Thing, Untrusted, read_rows, split_items
+from dispatcher.sdk import Problem, Question, Rest, Thing, Untrusted, read_table, split_items
 from dispatcher.sdk.commands import Command
 from dispatcher.sdk.references import refer
 
@@ -84,4 +84,27 @@ def test_tables_read_the_same_however_they_were_saved(tmp_path, encoding, separa
     rows = [["item", "done"], ["crème fraîche", "no"], ["tea", "yes"]]
     text = "My list\r\n\r\n" + "".join(separator.join(row) + "\r\n" for row in rows)
     (tmp_path / "t.csv").write_bytes(text.encode(encoding))
-    assert read_rows(tmp_path / "t.csv") == [["My list"], *rows]
+    table = read_table(tmp_path / "t.csv", lambda row: "item" in row)
+    assert [table.header, *table.rows] == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "title"),
+    [
+        ("Shopping list\n\nmilk\ntea\n", ["milk", "tea"], "left out “Shopping list”"),
+        ("# From the fridge\nmilk\ntea\n", ["milk", "tea"], "left out “# From the fridge”"),
+        ("jam\n\nmilk\ntea\n", ["jam", "milk", "tea"], "kept “jam”"),
+        ("\nShop:,\nMay,\n,\n,\nmilk,\ntea,\njam,\n,\n", ["milk", "tea", "jam"], "“Shop:” and “May”"),
+        ("For Saturday\n\nText\nmilk\ntea\n", ["milk", "tea"], ""),
+        ("For Saturday\nItems\nmilk\nItems\ntea\n", ["milk", "tea"], ""),
+        ("```csv\nmilk\ntea\n```\n", ["milk", "tea"], ""),
+        ("milk\n\ntea\n\njam\n", ["milk", "tea", "jam"], ""),
+        ("milk\ntea\n\nsoap\nfoil\n", ["milk", "tea", "soap", "foil"], ""),
+        ("milk\nText\n", ["milk", "Text"], ""),
+    ],
+)
+def test_a_title_or_a_fence_is_no_entry_of_a_single_column(tmp_path, text, rows, title):
+    (tmp_path / "t.csv").write_text(text)
+    table = read_table(tmp_path / "t.csv", lambda row: row[0] in ("Items", "Text"), "item")
+    assert [row[0] for row in table.rows] == rows
+    assert title in table.note if title else not table.note
