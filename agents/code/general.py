@@ -71,14 +71,16 @@ async def go_to_file(action: GoToFile, ctx: Context) -> Plan:
     files = await window.channel.ask(
         list[Place], "files", include=_glob(name), exclude=SKIPPED, most=MOST_FILES
     )
+    if len(files) >= MOST_FILES and name not in (show(file.path) for file in files):
+        raise Problem(f"At least {MOST_FILES:,} files have a name like that. Use VS Code's own Go to File.")
     found = matching(name, files, _file_names)
     return window.go_to(one_of(found, lambda file: file.label, action, "file", action.name))
 
 
 def _glob(name: str) -> str:
-    """Narrows the editor's search to names with the first run of plain letters and digits, in any case."""
-    word = re.search("[a-z0-9]+", PurePosixPath(name).name.lower())
-    return "**/*" + ("".join(f"[{c}{c.upper()}]" for c in word[0]) + "*" if word else "")
+    """Narrows the editor's search to names with the longest run of plain letters and digits, in any case."""
+    word = max(re.findall("[a-z0-9]+", PurePosixPath(name).stem.lower()), key=len, default="")
+    return "**/*" + "".join(f"[{c}{c.upper()}]" for c in word) + "*" * bool(word)
 
 
 def _file_names(file: Place) -> list[str]:

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from agents.code import channel
+from agents.code import channel, general
 from agents.code.window import Window
 from dispatcher.sdk import Effect, Problem
 from dispatcher.turns import Status
@@ -101,10 +101,11 @@ async def state_is(check):
 
 
 @pytest.fixture
-async def open_editor(program, place):
+async def open_editor(program, place, monkeypatch):
     """A function that starts the editor, and gives its first window."""
     chromium, servers = require("chromium"), []
     expect.set_options(timeout=60_000)
+    monkeypatch.setattr(channel, "PATIENCE_SECONDS", 120.0)  # A busy machine starts extensions slowly.
 
     async def address():
         return (place / "log").read_text().partition("HTTP server listening on ")[2].partition("\n")[0]
@@ -161,11 +162,8 @@ async def test_every_action_in_a_real_editor(open_editor, rote, place):
     assert "Installed" in (await rote.accepted(card)).text
 
     page = await open_editor()
-    try:
-        for stage in (privacy, getting_around, debugging, panels, editing, second_window):
-            await stage(user, page)
-    finally:
-        await page.screenshot(path=Path(os.environ["ROTE_HOME"]).parent / "editor.png")
+    for stage in (privacy, getting_around, debugging, panels, editing, second_window):
+        await stage(user, page)
     assert user.used == {name for name in rote.dispatcher.agents.handlers if name.startswith("code.")}
 
 
@@ -199,6 +197,9 @@ async def getting_around(user, page):
     asked = await user.rote.propose(GENERAL + "goToFile", name="notes")
     assert [choice.label for choice in asked.question.choices] == ["left/notes.txt", "right/notes.txt"]
     assert "Went to left/notes.txt" in (await user.rote.say("the first one")).text
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(general, "MOST_FILES", 1)
+        assert "files have a name like that" in await user.fails(GENERAL + "goToFile", name="notes")
 
     assert await user.does(GENERAL + "goToFile", name="sums.js") == "Went to sums.js."
     await user.does(GENERAL + "goToLine", line=6)
@@ -228,7 +229,7 @@ async def getting_around(user, page):
 async def debugging(user, page):
     async def stops_at(line):
         await expect(page.locator(".debug-call-stack .line-number").first).to_contain_text(f"{line}:")
-        await state_is(lambda state: state.paused and state.file.line == line)
+        await state_is(lambda state: state.paused and state.file and state.file.line == line)
 
     await user.does(GENERAL + "goToFile", name="sums")
     assert "not debugging" in await user.fails(DEBUG + "step")
@@ -248,7 +249,6 @@ async def debugging(user, page):
         await stops_at(line)
     await user.does(DEBUG + "continueDebugging")
     await stops_at(7)
-    await page.screenshot(path=Path(os.environ["ROTE_HOME"]).parent / "paused.png")
     await user.does(DEBUG + "continueDebugging")
     await state_is(lambda state: not state.paused)
     assert "not paused" in await user.fails(DEBUG + "step")
@@ -329,13 +329,15 @@ async def editing(user, page):
     assert closing.effect is Effect.FINAL
     await user.rote.accepted(closing)
     await page.get_by_role("button", name="Don't Save").click()
+    await expect(page.locator(".monaco-dialog-box")).to_be_hidden()
 
-    await user.does("code.setTheme")
-    await picker_shows(page, "Light")
     for theme, colour in [("monokai", "rgb(39, 40, 34)"), ("light", "rgb(255, 255, 255)")]:
         await user.does("code.setTheme", theme=theme)
         await expect(page.locator(".part.editor > .content")).to_have_css("background-color", colour)
     assert len((await user.rote.propose("code.setTheme", theme="solarized")).question.choices) == 2
+    # Last, because leaving the picker puts the former theme back a moment later.
+    await user.does("code.setTheme")
+    await picker_shows(page, "Light")
 
 
 async def second_window(user, page):
