@@ -163,7 +163,11 @@ class Filling:
         roles = {other for slot in self._frame.slots for _, other in slot.targets}
         for other in list(self._seen.habits[action]):
             known_there = self._is_known if other in roles else self._is_named
-            if other != path and known_there(action, other, text):
+            if (
+                other != path
+                and known_there(action, other, text)
+                and not self._seen.are_alike(action, path, other)
+            ):
                 return Doubt.SWAPPED
         if self._seen.hides_a_time(action, text):
             return Doubt.QUALIFIER

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from dispatcher.cache.align import aligned
+from dispatcher.cache.candidate import CLEAR_LEAD, Candidate
 from dispatcher.cache.construction import Construction, Frame, construct, construction_id
-from dispatcher.cache.example import Example, Span, Verdict
+from dispatcher.cache.example import Example, Verdict
 from dispatcher.cache.filling import Filling, Misfit
 from dispatcher.cache.merging import Families
 from dispatcher.cache.phrasings import explained_parts, plain_parts
@@ -15,56 +16,16 @@ from dispatcher.cache.tokens import request_key
 from dispatcher.cache.trie import Trie
 from dispatcher.cache.values import Specs, meaning
 from dispatcher.cache.vocabulary import Doubt, Vocabulary
-from dispatcher.sdk.actions import Call
 from dispatcher.sdk.schema import Names
+
+__all__ = ["LONGEST_REQUEST", "Candidate", "Index", "Record"]
 
 LONGEST_REQUEST = 600
 """In characters. A longer one is recalled word for word, but no construction is made of it or tried on it."""
 MOST_WORDS = 100
-_CLEAR_LEAD = 3
 _MOST_SPLITS = 3
+_MOST_JOINED = 4
 _MOST_CANDIDATES = 10
-
-
-@dataclass(frozen=True)
-class Candidate:
-    calls: tuple[Call, ...]
-    spans: tuple[Span, ...]
-    construction: str
-    example: str
-    """The request that the construction came from."""
-    literals: int
-    free: int
-    """Words in values that neither a type nor a known name vouches for."""
-    support: int
-    against: int
-    taught: bool
-    """By the user, as opposed to an agent's phrases."""
-    merged: bool
-    """No one example or explanation has this phrasing: it combines the phrases of several."""
-    exact: bool
-    """Even the words that may be left out are those of an example."""
-    doubt: Doubt = Doubt.NONE
-    named: int = 0
-    corrected: int = 0
-    ends_open: bool = False
-    """Its last words are text that could have gone on."""
-
-    @property
-    def rank(self) -> tuple[int, ...]:
-        """Lower is better. Support only orders candidates of equal rank."""
-        return (
-            self.doubt is Doubt.DISOWNED,
-            self.free,
-            bool(self.doubt),
-            self.against * _CLEAR_LEAD > self.support,
-            -self.literals,
-            -self.named,
-            -self.corrected,
-            self.merged,
-            not self.exact,
-            not self.taught,
-        )
 
 
 @dataclass(slots=True)
@@ -204,7 +165,7 @@ class Index:
             distinct.setdefault(meaning(candidate.calls), candidate)
         best, *rest = distinct.values()
         # How many phrases an agent's author wrote is no evidence; how often the user agreed is.
-        lead = self.records[best.construction].taught / _CLEAR_LEAD
+        lead = self.records[best.construction].taught / CLEAR_LEAD
         rivals = [c for c in rest if standing(c) == standing(best) and c.support > lead]
         if rivals and not best.doubt:
             return [replace(c, doubt=Doubt.AMBIGUOUS) for c in (best, *rivals)] + rest[len(rivals) :]
@@ -252,32 +213,24 @@ class Index:
             self.records[id].support and id not in self.deletions for id in entry.rests_on
         )
 
-    def _joined(self, sentence: Sentence, allowed: Container[str] | None, names: Names) -> Candidate | None:
-        """Two requests in one, each with a rule of its own: "pause the music and set a timer for an hour"."""
+    def _joined(
+        self, sentence: Sentence, allowed: Container[str] | None, names: Names, most: int = _MOST_JOINED
+    ) -> Candidate | None:
+        """Requests in a row, each with a rule of its own: "pause the music and set a timer for an hour"."""
         joiners = [token for token in sentence.tokens[1:-1] if token.text in ("and", "then")]
         for joiner in joiners[:_MOST_SPLITS]:
             first = self._sure(sentence.request[: joiner.start], allowed, names)
             # After an open value, "and" may only continue it: "remind me to stretch and play tennis".
             if not first or first.ends_open:
                 continue
-            offset = joiner.end + (
-                len(" then") if sentence.request.lower().startswith(" then ", joiner.end) else 0
-            )
-            if second := self._sure(sentence.request[offset:], allowed, names):
-                moved = (
-                    Span(s.parameter, s.start + offset, s.end + offset, s.call + len(first.calls))
-                    for s in second.spans
-                )
-                return replace(
-                    first,
-                    calls=first.calls + second.calls,
-                    spans=(*first.spans, *moved),
-                    literals=first.literals + second.literals,
-                    free=first.free + second.free,
-                    support=min(first.support, second.support),
-                    taught=first.taught and second.taught,
-                    merged=first.merged or second.merged,
-                )
+            offset = joiner.end + len(" then") * sentence.request.lower().startswith(" then ", joiner.end)
+            rest = self._sure(sentence.request[offset:], allowed, names)
+            if most > 2 and (not rest or rest.free):
+                further = self._joined(Sentence(sentence.request[offset:]), allowed, names, most - 1)
+                rest = min(filter(None, (further, rest)), key=lambda c: c.rank, default=None)
+                most = 2  # Going further from every joint would take exponential time.
+            if rest:
+                return first.followed_by(rest, offset)
         return None
 
     def _sure(self, request: str, allowed: Container[str] | None, names: Names) -> Candidate | None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 
 from pydantic import JsonValue
 
@@ -27,12 +28,19 @@ def leaves(value: JsonValue, path: str = "") -> Iterator[tuple[str, JsonValue]]:
     """Each given value with its path. A list of texts is one value."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from leaves(inner, f"{path}.{name}" if path else name)
+            yield from leaves(inner, f"{path}.{_escaped(name)}" if path else _escaped(name))
     elif isinstance(value, list) and not all(isinstance(item, str) for item in value):
         for position, inner in enumerate(value):
             yield from leaves(inner, f"{path}.{position}")
     elif value not in (None, "", []):
         yield path, value
+
+
+def _escaped(name: str) -> str:
+    """So that the key "geo.city" is not read as two, nor the key "1" as a place in a list."""
+    if name.isascii() and name.isdecimal():
+        return f"%{ord(name[0]):X}{name[1:]}"
+    return name.replace("%", "%25").replace(".", "%2E")
 
 
 def nest(values: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
@@ -46,20 +54,20 @@ def nest(values: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
                 node[parent] = {}
             node = node[parent]
         node[name] = value
-    return {name: _with_lists(value) for name, value in root.items()}
+    return {unquote(name): _with_lists(value) for name, value in root.items()}
 
 
 def _with_lists(node: Any) -> Any:
     if not isinstance(node, dict):
         return node
-    if all(name.isdecimal() for name in node):
+    if all(name.isascii() and name.isdecimal() for name in node):
         return [_with_lists(node[name]) for name in sorted(node, key=int)]
-    return {name: _with_lists(value) for name, value in node.items()}
+    return {unquote(name): _with_lists(value) for name, value in node.items()}
 
 
 def declared(specs: Specs, action: str, path: str) -> Parameter | None:
     spec = specs.get(action)
-    return spec.parameters.get(path) if spec else None
+    return spec.parameters.get(unquote(path)) if spec else None
 
 
 def kind_of(specs: Specs, action: str, path: str, value: JsonValue) -> Kind:
@@ -84,7 +92,8 @@ def fault(calls: Sequence[Call], specs: Specs) -> str | None:
         timeless = {
             name: value
             for name, value in call.parameters.items()
-            if not isinstance(value, str) or kind_of(specs, call.action, name, value) is not Kind.WHEN
+            if not isinstance(value, str)
+            or kind_of(specs, call.action, _escaped(name), value) is not Kind.WHEN
         }
         try:
             spec.resolve(Call(action=call.action, parameters=timeless), Reading(datetime.now(UTC)))

@@ -7,13 +7,22 @@ from enum import StrEnum
 from dispatcher.cache.construction import Construction
 from dispatcher.cache.example import Example
 from dispatcher.cache.tokens import words
-from dispatcher.cache.wording import ARTICLES, CONNECTIVES, FILLERS, FUNCTION_WORDS, NEGATIONS, POINTERS
+from dispatcher.cache.wording import (
+    ADVERBS,
+    ARTICLES,
+    CONNECTIVES,
+    FILLERS,
+    FUNCTION_WORDS,
+    NEGATIONS,
+    POINTERS,
+)
 from dispatcher.sdk.schema import Kind
 from dispatcher.sdk.text import fold
 from dispatcher.sdk.times import find_times
 
 _PROSE_WORDS = 2.5
 _COMMON_LITERAL = 3
+_SHARED_VALUES = 0.2
 
 
 class Doubt(StrEnum):
@@ -96,9 +105,15 @@ class Vocabulary:
             or said[0] in CONNECTIVES
             or (opens and said[0] in self._verbs)
             or (not prose and any(self._is_phrasing(word, action, habits, thin) for word in said))
+            or (not prose and len(said) > 1 and said[-1] in ADVERBS)
             or (not prose and len(said) > 1 and any(start for start, _ in find_times(value)))
         )
         return Doubt.QUALIFIER if suspect else Doubt.NONE
+
+    def are_alike(self, action: str, one: str, other: str) -> bool:
+        """Whether two parameters take the same values, as an origin and a destination do."""
+        these, those = (self.habits[action][path].values for path in (one, other))
+        return len(these & those) > _SHARED_VALUES * min(len(these), len(those))
 
     def hides_a_time(self, action: str, value: str) -> bool:
         return action in self._timed and bool(find_times(value))

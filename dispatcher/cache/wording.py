@@ -29,6 +29,11 @@ POINTERS = _set(
     "all every each any another other everything anything something everyone "
     "what whats which who whos where why how"
 )
+ADVERBS = _set(
+    "quietly softly gently loudly louder quieter softer slowly slower quickly faster randomly repeatedly "
+    "backwards immediately asap now later soon afterwards again twice too only"
+)
+"""After a name, they say how or when to act, and are no part of it."""
 _VERBS = _set("is are am was were be do does did have has can could will would should 's")
 FUNCTION_WORDS = ARTICLES | FILLERS | NEGATIONS | CONNECTIVES | POINTERS | _VERBS | {"of"}
 

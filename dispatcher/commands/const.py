@@ -85,7 +85,8 @@ async def import_(dispatcher: Dispatcher, file: Path | None = None) -> Answer:
     imported = await asyncio.to_thread(read_typeagent, file, dispatcher.specs, await learner.standing())
     held = (await dispatcher.database.read(store.contents)).examples
     seen = {(saved.request, meaning(saved.calls)) for saved in held}
-    fresh = [saved for saved in imported.examples if (saved.request, meaning(saved.calls)) not in seen]
+    pairs = {(saved.request, meaning(saved.calls)): saved for saved in imported.examples}
+    fresh = [saved for pair, saved in pairs.items() if pair not in seen]
 
     def work(db: Connection) -> None:
         store.add(db, fresh)

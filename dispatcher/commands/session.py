@@ -137,8 +137,9 @@ async def delete(dispatcher: Dispatcher, name: Rest | None = None, *, all: bool 
         raise Problem(f"There is no session named “{names[0]}”. @session list shows them.")
 
     async def run() -> Answer:
+        where = "a new one," if dispatcher.session.name in names else "session"
         await dispatcher.sessions.delete(*names)
-        return f"Deleted {counted(len(names), 'session')}. You are in {dispatcher.session.name}."
+        return f"Deleted {counted(len(names), 'session')}. You are in {where} {dispatcher.session.name}."
 
     return Plan(Card(text=f"Delete {counted(len(names), 'session')} for good", details=names), run)
 

@@ -9,6 +9,7 @@ from dispatcher.cache.explanation import Alternative, Explanation, SubPhrase
 from dispatcher.cache.index import Index
 from dispatcher.cache.markup import parse_phrases
 from dispatcher.cache.recall import Recall
+from dispatcher.sdk import Call
 from tests.support.actions import SPECS, call
 
 NAMES = {"shelf": {"top", "cellar", "the attic"}}
@@ -112,6 +113,7 @@ def test_one_example_teaches_its_phrasing(lesson, request_, expected):
         (BOIL, "boil for Ana"),
         (("crank it up", call("heat", direction="up")), "crank it sideways"),
         (("open top", call("show", shelf="top")), "open cellar when I get home"),
+        (("open top", call("show", shelf="top")), "open cellar slowly"),
         (("what is on the top", call("show", shelf="top")), "what is on the moon"),
         (("what is my top shelf", call("show", shelf="top")), "what is a continental shelf"),
         (("tea is needed", call("stock", items=["tea"])), "no jam is needed"),
@@ -134,10 +136,31 @@ def test_one_rule_can_give_several_actions_that_share_a_value():
     assert answer(index, "stash figs then show the low shelf") == both("figs", "low")
 
 
-def test_two_rules_answer_two_requests_in_one():
+def test_several_rules_answer_several_requests_in_one():
     index = taught(STOCK, BOIL, NUDGE)
     assert answer(index, f"{STOCK[0]} and then {BOIL[0]}") == [STOCK[1], BOIL[1]]
     assert answer(index, f"{NUDGE[0]} and {BOIL[0]}") is None
+    request = f"{BOIL[0]} then {STOCK[0]} and nudge me to swim"
+    assert answer(index, request) == [BOIL[1], STOCK[1], call("nudge", text="swim")]
+    spans = [(span.call, request[span.start : span.end]) for span in index.match(request)[0].spans]
+    assert spans == [(0, "2 minutes"), (1, "tea"), (1, "top"), (2, "swim")]
+
+
+def test_roles_that_share_their_values_are_not_taken_for_swapped():
+    def trip(start, end):
+        return f"ride from {start} to {end}", Call(action="ride", parameters={"start": start, "end": end})
+
+    request, expected = trip("lima", "oslo")
+    assert answer(taught(trip("oslo", "bern")), request) is None
+    assert answer(taught(trip("oslo", "bern"), trip("bern", "riga")), request) == [expected]
+
+
+@given(st.lists(st.text("a1.%2E", min_size=1, max_size=4), min_size=2, max_size=2))
+def test_any_keys_keep_their_shape(keys):
+    def tag(place):
+        return Call(action="tag", parameters={keys[0]: {keys[1]: place}})
+
+    assert answer(taught(("label oslo", tag("oslo"))), "label lima") == [tag("lima")]
 
 
 def test_merged_sets_cover_new_combinations_until_a_source_goes():
@@ -246,4 +269,5 @@ PIECES = st.sampled_from(
 def test_no_request_makes_matching_slow(treacherous, pieces, times):
     started = time.thread_time()
     treacherous.match(" ".join(["go", *pieces * times, "go"]), None, NAMES)
+    treacherous.match(" and ".join([BOIL[0]] * min(times, 20) + pieces), None, NAMES)
     assert time.thread_time() - started < 0.5
