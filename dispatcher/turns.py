@@ -99,7 +99,7 @@ class Turn(BaseModel):
     quarantined: bool = False
     """Its reply was made from outside text, so it stays out of the history."""
     preface: Result | None = None
-    """What a flow says ahead of the steps."""
+    """What a flow says after the steps."""
     steps: list[Step] = []
     script: Script | None = None
     """Then the first step starts it, and the others are its own."""
@@ -137,7 +137,7 @@ class Turn(BaseModel):
     @property
     def text(self) -> str:
         """All that the user would read, as plain text."""
-        lines = [self.preface.plain()] if self.preface else []
+        lines = []
         for step in self.steps:
             if step.result:
                 lines.append(step.result.plain())
@@ -146,6 +146,8 @@ class Turn(BaseModel):
                     step.card.text,
                     *(f"  {line}" for line in (*step.card.details, *step.card.warnings)),
                 ]
+        if self.preface:
+            lines.append(self.preface.plain())
         if self.question and self.status is Status.QUESTION:
             lines.append(self.question.text)
             lines += [f"  {n}. {choice.label}" for n, choice in enumerate(self.question.choices, 1)]

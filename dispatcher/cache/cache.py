@@ -29,6 +29,7 @@ _NEAR_MISSES = (Doubt.NEGATION, Doubt.SWAPPED, Doubt.GENERAL, Doubt.DISOWNED)
 _FEW_PHRASINGS = 12
 """With fewer, the judge has not seen enough of an action to follow it to new values."""
 _STRAY_USES = 2
+_SURE_OF_ACTION, _CREDIBLE = 0.8, 0.1
 _GROWTH = 0.2
 _NEAREST = 4
 
@@ -84,6 +85,8 @@ class Cache:
             if best.taught
             else self._stands_in(best, request, sure)
         ):
+            return self._offer(Match(best.calls, ON_TRUST, best.construction), allowed)
+        if best and hearing and not sure and self._seconded(best, request, hearing):
             return self._offer(Match(best.calls, ON_TRUST, best.construction), allowed)
         return sure and self._offer(sure, allowed)
 
@@ -174,6 +177,23 @@ class Cache:
             return False
         others = [uses for other, uses in self.judge.memory.wording.items() if other != action]
         return any(sum(uses[word] for uses in others) <= _STRAY_USES for word in anchors)
+
+    def _seconded(self, phrase: Candidate, request: str, hearing: Hearing) -> bool:
+        """Whether an agent's phrase says where the values are, for a judge that is sure of the action."""
+        if (
+            phrase.taught
+            or phrase.merged
+            or not self._record.trusts
+            or len(self._anchors(phrase, request)) < 3
+        ):
+            return False
+        if hearing.actions().get(phrase.calls[0].action, 0) < _SURE_OF_ACTION:
+            return False
+        return any(
+            answer.meaning == meaning(phrase.calls) and not self._refuses(request, answer)
+            for answer in hearing.alternatives()
+            if answer.probability > _CREDIBLE
+        )
 
     @cached_property
     def _phrasings(self) -> Counter[str]:
