@@ -11,10 +11,11 @@ from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QLayout, QSc
 from app.desktop.preferences import DesktopPreferences
 from app.widgets.controls import PushButton, column, frame, row
 from app.widgets.model_chooser import SERVER_COMMAND, ModelChooser
-from app.widgets.tasks import Job
+from app.widgets.tasks import Job, watch
 from app.widgets.text import label
 from app.widgets.theme import THEMES
 from app.window.main_window import MainWindow
+from dispatcher.events import Event, StateChanged
 
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
@@ -31,8 +32,6 @@ class SettingsDialog(QDialog):
         self._dispatcher, self._ask = dispatcher, ask
         self._checking = Job(self)
         self._model = label(role="strong", wrap=True)
-        self._chooser = ModelChooser(dispatcher)
-        self._chooser.chosen.connect(self._refresh)
 
         accounts = []
         for command in dispatcher.commands:
@@ -49,7 +48,7 @@ class SettingsDialog(QDialog):
         theme.setMinimumWidth(120)
 
         sections = column(
-            _section("Language model", self._model, self._chooser),
+            _section("Language model", self._model, ModelChooser(dispatcher)),
             *([_section("Accounts and folders", *accounts)] if accounts else []),
             _section("Desktop", row(label("Theme"), None, theme), DesktopPreferences(dispatcher)),
             None,
@@ -61,19 +60,22 @@ class SettingsDialog(QDialog):
         page.setWidget(frame(sections))
         page.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         buttons = QDialogButtonBox()
-        buttons.addButton(PushButton("Close", self.reject), QDialogButtonBox.ButtonRole.RejectRole)
+        self._close = PushButton("Close", self.reject)
+        buttons.addButton(self._close, QDialogButtonBox.ButtonRole.RejectRole)
         self.setLayout(column(page, row(buttons, margins=(20, 0, 20, 14))))
         self.resize(
             500, min(sections.totalHeightForWidth(500) + 110, self.screen().availableSize().height() - 60)
         )
+        watch(self, dispatcher, self._on_event)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._chooser.refresh()
-        self._refresh()
+        self._close.setFocus()  # Qt would choose Download, which a stray key would then start.
+        self._on_event(StateChanged())
 
-    def _refresh(self) -> None:
-        self._checking.start(self._describe_model())
+    def _on_event(self, event: Event) -> None:
+        if isinstance(event, StateChanged) and self.isVisible():
+            self._checking.start(self._describe_model())
 
     async def _describe_model(self) -> None:
         models = self._dispatcher.models
