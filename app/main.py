@@ -39,6 +39,7 @@ def build_parser() -> argparse.ArgumentParser:
         parents=[shared],
         description="An assistant that learns your requests by heart. With no command, opens the window.",
     )
+    parser.add_argument("--version", action="store_true", help="print Rote's version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(
@@ -87,6 +88,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     # The judge's matrices are small, and BLAS threads stall on busy cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = build_parser().parse_args(argv)
+    if arguments.version:
+        from importlib.metadata import version
+
+        print(f"Rote {version('rote-assistant')}")
+        return 0
     arguments.profile = getattr(arguments, "profile", None) or Profile.named()
     if arguments.command not in (None, "quick", "tray"):
         from app.terminal.run import run

@@ -33,6 +33,9 @@ EARLIER = [
 ]
 LESSONS = [
     'we ran out of lemons => list.addItems({"list": "grocery", "items": ["lemons"]})',
+    'pencil in yoga for Friday at 6pm => calendar.addEvent({"title": "yoga", "when": "Friday at 6pm"})',
+    'get me out of bed by 7am => clock.setAlarm({"when": "7am"})',
+    'I bought the coffee => list.checkItems({"list": "grocery", "items": ["coffee"]})',
     'steep the tea for 4 minutes => clock.setTimer({"duration": "4 minutes", "name": "tea"})',
 ]
 
@@ -49,7 +52,8 @@ async def take(folder):
     await rote.dispatcher.learner.prepare()
     today = rote.clock.now
     for lesson in LESSONS:
-        await rote.say(f"@explain {lesson}")
+        turn = await rote.say(f"@explain {lesson}")
+        assert turn.status == "done", turn.text
     for name, days_ago, requests in EARLIER:
         rote.clock.now = today - timedelta(days=days_ago, minutes=40)
         for request in requests:
@@ -70,7 +74,7 @@ async def take(folder):
     await rote.accepted(desk.transcript.current.turn)
     await desk.ask("show my grocery list")
     window.set_theme("dark")
-    window.resize(1120, 660)
+    window.resize(1120, 700)
     window.sessions.show()
     window.learned.show()
     await save(window, folder / "panels.png")

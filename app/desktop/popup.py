@@ -42,7 +42,7 @@ class Popup(QWidget):
         self._early: list[tuple[str, str]] = []
         self._newest, self._unseen = 0, False
 
-        self.composer = Composer()
+        self.composer = Composer(Qt.AlignmentFlag.AlignVCenter)
         self.composer.setProperty("role", "quick")
         self._turns = column(margins=(10, 4, 10, 4))
         self._turns.setAlignment(Qt.AlignmentFlag.AlignTop)

@@ -49,7 +49,7 @@ def as_text(turn: Turn) -> str:
         if b.input and b.input not in turn.text
     ]
     fallback = {
-        Status.REJECTED: "Rejected.",
+        Status.REJECTED: "Marked wrong." if turn.disowned else "Rejected.",
         Status.CANCELLED: "Cancelled.",
         Status.UNKNOWN: "No action fits.",
     }

@@ -27,8 +27,13 @@ class _Lines(Completer):
     async def get_completions_async(
         self, document: Document, complete_event: CompleteEvent
     ) -> AsyncGenerator[Completion, None]:
+        notes = {f"@{command.name}": command.help for command in self._dispatcher.commands}
         for line in await self._dispatcher.complete(document.text_before_cursor):
-            yield Completion(printable(line), -len(document.text_before_cursor))
+            yield Completion(
+                printable(line),
+                -len(document.text_before_cursor),
+                display_meta=printable(notes.get(line, "")),
+            )
 
 
 def _session(history: Iterable[str] = ()) -> PromptSession[str]:

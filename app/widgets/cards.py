@@ -54,12 +54,14 @@ def caption(turn: Turn, hint: str = "") -> QWidget:
     acted = [step for step in turn.steps if step.call and step.effect is not Effect.TALKS]
     names = dict.fromkeys(step.call.action for step in acted if step.call)
     took = f"{turn.ms / 1000:.1f} s" if turn.ms >= 1000 else f"{max(turn.ms, 1):.0f} ms"
+    # Of a turn that only talks, the source and the time are not those of the words that it shows.
+    translated = turn.source in ("cache", "model") and (acted or not turn.calls)
     words = (
         not turn.notice and DROPPED.get(turn.status),
         turn.status is not Status.PROPOSED and ", ".join(names),
         turn.disowned and "Marked wrong",
         turn.edited and "Edited",
-        turn.source in ("cache", "model") and f"From the {turn.source} in {took}",
+        translated and f"From the {turn.source} in {took}",
         turn.status is Status.PROPOSED and turn.effect is Effect.FINAL and "No undo",
         hint,
     )

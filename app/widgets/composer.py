@@ -2,10 +2,11 @@
 
 import time
 
-from PySide6.QtCore import QMimeData, QPoint, Qt, Signal
+from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QFrame, QListWidget, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFrame, QPlainTextEdit
 
+from app.widgets.completions import Completions
 from app.widgets.controls import column, frame, icon_button, row
 from app.widgets.dialogs import tell
 from app.widgets.text import Line, shorten, tooltip
@@ -19,42 +20,8 @@ DOUBLED_SECONDS = 0.4
 
 _COMMIT_SECONDS = 0.03
 _MOST_LINES = 7
-_COMPLETION_ROWS = 6
 _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
 _ENTER = (_Key.Key_Return, _Key.Key_Enter)
-
-
-class Completions(QListWidget):
-    """Put it in a layout, or have it `float_above` the composer."""
-
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._above: QWidget | None = None
-        self.setProperty("role", "completions")
-        self.setAccessibleName("Completions")
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.hide()
-
-    def float_above(self, widget: QWidget) -> None:
-        self._above = widget
-        self.setParent(widget.window())
-
-    def offer(self, lines: list[str]) -> None:
-        self.clear()
-        self.addItems(lines)
-        self.setVisible(bool(lines))
-        self.setFixedHeight(
-            min(self.count(), _COMPLETION_ROWS) * self.sizeHintForRow(0) + 2 * self.frameWidth()
-        )
-        if self._above:
-            self.resize(self._above.width(), self.height())
-            self.move(self._above.mapTo(self.window(), QPoint(0, -self.height() - 6)))
-            self.raise_()
-
-    def step(self, by: int) -> None:
-        """Past either end, nothing is chosen and Enter sends what was typed."""
-        self.setCurrentRow((self.currentRow() + 1 + by) % (self.count() + 1) - 1)
 
 
 class _Input(QPlainTextEdit):
@@ -71,10 +38,10 @@ class _Input(QPlainTextEdit):
         self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 9)
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        super().inputMethodEvent(event)  # First, as loading a font for the text can take a while.
         if self._composing and not event.preeditString():
             self._committed_at = time.monotonic()
         self._composing = bool(event.preeditString())
-        super().inputMethodEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         # Some input methods commit their text, then pass on the key that did it.
@@ -116,7 +83,7 @@ class Composer(QFrame):
     """The user changed the text, which may now be completed."""
     changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, button_at: Qt.AlignmentFlag = Qt.AlignmentFlag.AlignBottom) -> None:
         super().__init__()
         self.setProperty("role", "composer")
         self.attachment = ""
@@ -137,7 +104,7 @@ class Composer(QFrame):
         self._chip = frame(row(self._summary, None, remove, margins=(10, 2, 2, 2)), "sunken")
 
         line = row(self.input, self._send)
-        line.setAlignment(self._send, Qt.AlignmentFlag.AlignBottom)
+        line.setAlignment(self._send, button_at)
         self.setLayout(column(self._chip, line, margins=(10, 7, 7, 7)))
         self.setFocusProxy(self.input)
         self.attach("")

@@ -49,4 +49,5 @@ class Prompter:
         worthwhile = (text.startswith("@") or len(text.strip()) > 1) and len(text) < _LONGEST_PREFIX
         lines = await self._dispatcher.complete(text) if worthwhile and "\n" not in text else []
         if self._composer.text == text:
-            self._composer.completions.offer([line for line in lines if line.strip() != text.strip()])
+            notes = {f"@{command.name}": command.help for command in self._dispatcher.commands}
+            self._composer.completions.offer([line for line in lines if line.strip() != text.strip()], notes)

@@ -1,6 +1,7 @@
 """The Learned panel: what Rote knows by heart, what was marked wrong, and what that has saved."""
 
 from collections.abc import Callable
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QLabel, QLayout, QTabBar
@@ -98,15 +99,10 @@ class LearnedPanel(Panel):
                 if fold(words) in fold(example.request)
             ]
         else:
-            entries = [
-                Entry(
-                    info.text,
-                    info.action + " · built in" * info.built_in,
-                    value=info,
-                    strong=not info.built_in,
-                )
-                for info in await learner.constructions(words)
-            ]
+            entries = []
+            for built_in, group in groupby(await learner.constructions(words), lambda info: info.built_in):
+                entries += [Entry("Built in")] * built_in
+                entries += [Entry(info.text, info.action, value=info, strong=not built_in) for info in group]
         nothing = "Nothing is marked wrong." if self._lists_wrong else "Nothing is learned yet."
         self._list.fill(entries, "Nothing matches." if words else nothing)
         self._draw_buttons()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QIcon, QPainter, QPixmap, QResizeEvent
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QToolButton, QWidget
 
 from app.widgets.controls import PushButton, discard, restyle, row
 from app.widgets.progress import Progress
@@ -18,7 +18,7 @@ from dispatcher.settings import SessionSettings
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
 
-_EMOJI_SIZE, _BUTTON_WIDTH = 20, 28
+_EMOJI_SIZE, _BUTTON_WIDTH, _TIGHT_WIDTH = 20, 28, 23
 _OPACITY = (0.25, 0.55, 1.0)
 """With none, one or both of translation and actions on."""
 _STALLED_MS = 15_000
@@ -54,13 +54,16 @@ class AgentButton(QToolButton):
         self._dispatcher = dispatcher
         self._family: list[AgentState] = []
         self.setIconSize(QSize(_EMOJI_SIZE, _EMOJI_SIZE))
-        self.setMinimumWidth(_EMOJI_SIZE)  # In a narrow window they close ranks.
-        self.setMaximumWidth(_BUTTON_WIDTH)
+        self.setMinimumWidth(1)  # In a narrow window they close ranks.
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.setAccessibleName(f"{name} agent")
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self._menu = QMenu(self)
         self._menu.aboutToShow.connect(self._fill_menu)
         self.setMenu(self._menu)
+
+    def sizeHint(self) -> QSize:
+        return QSize(_BUTTON_WIDTH, super().sizeHint().height())
 
     def draw(self, family: list[AgentState]) -> None:
         if family == self._family:
@@ -87,11 +90,13 @@ class AgentButton(QToolButton):
             self._add_switches(self._menu.addMenu(literal(f"{member.emoji} {member.name}")), member)
 
     def _add_switches(self, menu: QMenu, state: AgentState) -> None:
+        if state.needs:
+            menu.addAction(literal(shorten(state.needs, 100))).setEnabled(False)
+            return
         for text, setting in (("Translate requests", "translates"), ("Run actions", "acts")):
             action = menu.addAction(text)
             action.setCheckable(True)
             action.setChecked(getattr(state, setting))
-            action.setEnabled(not state.needs)
             action.triggered.connect(
                 lambda on, setting=setting: spawn(self._dispatcher.switch(state.name, **{setting: on}))
             )
@@ -186,8 +191,8 @@ class StatusStrip(QWidget):
         self._fit()
 
     def _fit(self) -> None:
-        """In a narrow window the model's name gives way, then the learning switch."""
-        room = self.width() - 20 - _BUTTON_WIDTH * len(self._agents)
+        """In a narrow window the emojis close up, then the model's name gives way, then the switch."""
+        room = self.width() - 20 - _TIGHT_WIDTH * len(self._agents)
         room -= 200 if self._work else 0
         for button in (self._learning, self._model):
             room -= button.sizeHint().width()

@@ -3,6 +3,7 @@ import pty
 import select
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 
 from app.terminal.output import printable
 from tests.support.cli import ROTE, lines, run
@@ -44,6 +45,10 @@ def test_exit_status_and_profiles():
     assert run("--profile", "work", "ask", "--yes", "create a grocery list").returncode == 0
     assert "no lists" in run("ask", "what is on my grocery list").stderr
     assert run("--profile", "../up", "ask", "hi").returncode == 2
+
+
+def test_it_tells_its_version():
+    assert run("--version").stdout == f"Rote {version('rote-assistant')}\n"
 
 
 def test_with_no_display_it_points_at_ask():

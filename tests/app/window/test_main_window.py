@@ -65,6 +65,8 @@ async def test_the_draft_the_theme_and_earlier_input_survive_a_restart(desk):
 async def test_commands_complete_as_they_are_typed(desk):
     type_text("@session li")
     await until(desk.window.composer.completions.isVisible)
+    note = desk.window.composer.completions.item(0).data(Qt.ItemDataRole.AccessibleDescriptionRole)
+    assert note == desk.dispatcher.commands.find("session list")[0].help
     press(Key.Key_Tab)
     assert desk.window.composer.text == "@session list"
 
@@ -101,6 +103,8 @@ async def test_a_sub_agent_is_in_its_parents_menu(desk):
 
 async def test_the_status_bar_shows_learning_the_model_and_progress(desk):
     bar = desk.window.statusBar()
+    desk.window.resize(760, 500)
+    await until(lambda: bar.width() == 760 and named(bar, desk.dispatcher.models.label))
     await click(bar, "Learning on")
     await until(lambda: named(bar, "Learning off"))
     await desk.dispatcher.configure(bot=False)
@@ -113,6 +117,7 @@ async def test_the_status_bar_shows_learning_the_model_and_progress(desk):
 
 async def test_settings_set_up_the_music_folder_with_a_form(desk, tmp_path):
     desk.window.workspace.show_settings()
+    assert desk.window.workspace.settings.focusWidget().text() == "Close"
     await click(desk.window.workspace.settings, "Music folder")
     field = (await dialog()).findChild(QLineEdit)
     field.setText(str(tmp_path / "nowhere"))
@@ -127,6 +132,7 @@ async def test_what_is_learned_can_be_found_tried_and_deleted(desk):
     )
     press(Key.Key_L, Control)
     entries = await until(lambda: named(desk.window.learned, "Learned", EntryList))
+    await until(lambda: [entry.title for entry in entries.entries[1:2]] == ["Built in"])
     type_text("smuggle")
     await until(lambda: len(entries.entries) == 1)
     entries.setCurrentRow(0)
