@@ -138,8 +138,10 @@ class TurnView(QFrame):
         turn = self.turn
         if turn.needs_model and turn.status is Status.UNKNOWN:
             return [self._model_offer()]
-        parts = self._result(turn.preface) if turn.preface else []
-        parts += [part for step in turn.steps for part in self._outcome(step)]
+        parts = [part for step in turn.steps for part in self._outcome(step)]
+        said = self._result(turn.preface) if turn.preface else []  # A flow's next question follows its card.
+        if turn.status is not Status.PROPOSED:
+            parts += said
         # Once a turn is settled its results hold the streamed text, unless it failed part of the way.
         if self._streamed and (self.busy or turn.status is Status.FAILED) and self._streamed not in parts:
             parts.append(self._streamed)
@@ -150,7 +152,7 @@ class TurnView(QFrame):
             anyway = PushButton("Undo anyway", lambda: self._undo(force=True))
             parts.append(Flow(anyway, PushButton("Keep the changes", self._decline_force)))
         if turn.status is Status.PROPOSED:
-            return [*parts, self._card()]
+            return [*parts, self._card(), *said]
         if turn.status is Status.QUESTION and turn.question:
             parts.append(paragraph(turn.question.text))
             choices = [
@@ -282,5 +284,5 @@ class TurnView(QFrame):
     def _set_editing(self, editing: bool) -> None:
         self._editing = editing
         self._draw()
-        if editing and (editor := self._drawn[-1].findChild(Editor)):
+        if editing and (editor := next(filter(None, (part.findChild(Editor) for part in self._drawn)), None)):
             editor.setFocus()

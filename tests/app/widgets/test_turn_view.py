@@ -1,13 +1,13 @@
 import asyncio
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QCheckBox
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication, QCheckBox, QLabel
 
-from dispatcher.sdk import Action, Agent, Choice, Context, Effect, Plan, Question
+from dispatcher.sdk import Action, Agent, Choice, Context, Effect, Plan, Question, Result
 from dispatcher.turns import Status
 from tests.support.harness import Harness
-from tests.support.qt import click, named, reads, text_of, until
+from tests.support.qt import click, named, reads, text_of, until, visible
 from tests.support.window import pause, press
 
 Key, Control = Qt.Key, Qt.KeyboardModifier.ControlModifier
@@ -83,6 +83,14 @@ async def test_enter_spares_a_card_that_has_just_appeared_and_escape_rejects_it(
     await until(lambda: view.turn.status is Status.REJECTED)
 
 
+async def test_what_a_flow_says_next_follows_its_card(desk):
+    view = await desk.view_of(await desk.rote.propose("post.send", to="Ana"))
+    view.show_turn(view.turn.model_copy(update={"preface": Result(text="Who else?")}))
+    await reads(view, "Who else?")
+    [question] = [label for label in visible(view, QLabel) if label.text() == "Who else?"]
+    await until(lambda: question.mapToGlobal(QPoint()).y() > named(view, "Accept").mapToGlobal(QPoint()).y())
+
+
 async def test_a_choice_can_be_clicked(desk):
     view = await desk.view_of(await desk.rote.propose("post.send", to="Sam"))
     await click(view, "Sam && Jo")
@@ -151,4 +159,5 @@ async def test_a_reply_streams_and_stop_keeps_what_was_said(desk):
     assert view.busy
     await click(desk.window.composer, "Stop")
     await reads(view, "Stopped.")
+    assert "From the cache" not in text_of(view)
     assert text_of(view).count("Once upon a time") == 1
