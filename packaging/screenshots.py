@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QApplication  # noqa: E402
 from app.desktop.popup import Popup  # noqa: E402
 from tests.support.display import virtual_display  # noqa: E402
 from tests.support.harness import Harness  # noqa: E402
-from tests.support.qt import dispose  # noqa: E402
+from tests.support.qt import dispose, reads  # noqa: E402
 from tests.support.window import Desk  # noqa: E402
 
 EARLIER = [
@@ -77,6 +77,7 @@ async def take(folder):
     window.resize(1120, 700)
     window.sessions.show()
     window.learned.show()
+    await reads(window.learned, "100%")
     await save(window, folder / "panels.png")
 
     popup = Popup()

@@ -84,7 +84,7 @@ class EntryList(QListWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.entries: list[Entry] = []
-        self._empty = ""
+        self._empty = "Loading…"
         self.setProperty("role", "entries")
         self.setAccessibleName(name)
         self.setItemDelegate(_Delegate(self))
