@@ -116,6 +116,11 @@ class Store:
         if explanation:
             self._rewritten(db)
 
+    def settle(self, db: Connection, number: int, explanation: Explanation | None) -> None:
+        """Explain a waiting example, unless the user or another process has done so meanwhile."""
+        if db.scalar(select(examples.c.awaits).where(examples.c.id == number)):
+            self.explain(db, number, explanation)
+
     def record(self, db: Connection, confidence: float, right: bool) -> None:
         self._set(db)
         db.execute(insert(verdicts).values(store=self.name, confidence=confidence, was_right=right))
@@ -134,6 +139,10 @@ class Store:
         for construction in constructions:
             row = insert(deletions).values(store=self.name, construction=construction)
             db.execute(row.on_conflict_do_nothing())
+
+    def revive(self, db: Connection, construction: str) -> None:
+        db.execute(delete(deletions).filter_by(store=self.name, construction=construction))
+        self._rewritten(db)
 
     def clear(self, db: Connection) -> None:
         """A file of the user's is left as it was, and so is no longer mirrored to. Rote's own is deleted."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 
-from dispatcher.cache.construction import construct
+from dispatcher.cache.construction import construct, construction_id
 from dispatcher.cache.example import Example
 from dispatcher.cache.explainers.explainer import ALIGN, EXPLAINERS
 from dispatcher.cache.explanation import Explanation
@@ -51,7 +51,7 @@ async def explain(dispatcher: Dispatcher, pair: Rest) -> Answer:
     Give a time or a duration as the request's words. Separate several actions with commas.
     """
     learner, settings = dispatcher.learner, dispatcher.session.settings
-    learner.require_store()
+    store = learner.require_store()
     example, note = _example(dispatcher, pair), ""
     try:
         explanation = await learner.explainer.explain(settings.explainer if settings.bot else ALIGN, example)
@@ -61,6 +61,9 @@ async def explain(dispatcher: Dispatcher, pair: Rest) -> Answer:
             f"{settings.explainer} failed, so it is only aligned: {error}",
         )
     example = replace(example, explanation=explanation)
+    deletions = await learner.inspect(lambda loaded: set(loaded.index.deletions))
+    if (rule := construction_id(example, dispatcher.specs)) and rule in deletions:
+        await learner.change(store, partial(store.revive, construction=rule))
     await learner.learn(example)
     return await _described(dispatcher, example, note)
 

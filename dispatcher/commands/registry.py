@@ -57,7 +57,7 @@ class Registry:
         words = line.lower().split()[:2]
         if words and (family := self.family(" ".join(words))):
             return Problem("\n".join(["Usage:", *(f"  {command.usage}" for command in family)]))
-        for size in (2, 1):
+        for size in range(len(words), 0, -1):
             names = {" ".join(name.split()[:size]) for name in self._commands}
             for near in get_close_matches(" ".join(words[:size])[:60], names, 1, 0.7):
                 usages = "\n".join(f"  {command.usage}" for command in self.family(near))

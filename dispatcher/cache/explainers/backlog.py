@@ -30,11 +30,14 @@ class Backlog:
         self._timer: asyncio.TimerHandle | None = None
 
     def resume(self, store: Store | None) -> None:
-        """Take up this store's leftovers in a while, instead of any other's."""
+        """Take up this store's leftovers in a while, instead of any other's. With none, stop asking."""
         if self._timer:
             self._timer.cancel()
         if store:
             self._timer = asyncio.get_running_loop().call_later(RESUME_SECONDS, self.work_on, store)
+        else:
+            for task in self._tasks:
+                task.cancel()
 
     def work_on(self, store: Store) -> None:
         task = asyncio.create_task(self._drain(store))
@@ -42,7 +45,8 @@ class Backlog:
         task.add_done_callback(self._tasks.discard)
 
     async def close(self) -> None:
-        self.resume(None)
+        if self._timer:
+            self._timer.cancel()
         if self._tasks:
             _, unfinished = await asyncio.wait(self._tasks, timeout=DRAIN_SECONDS)
             for task in unfinished:
@@ -58,4 +62,4 @@ class Backlog:
                 except Problem as problem:
                     log.warning("Example %d stays as it was aligned: %s", number, type(problem).__name__)
                     explanation = None
-                await self._change(store, partial(store.explain, number=number, explanation=explanation))
+                await self._change(store, partial(store.settle, number=number, explanation=explanation))

@@ -67,7 +67,7 @@ class Checks:
     def stretches(self) -> list[str]:
         """The request's text between its values."""
         parts = (
-            re.split(r"<[\w.]+…?>", self.construction.text) if self.construction else [self.example.request]
+            re.split(r"<[^\s<>]+>", self.construction.text) if self.construction else [self.example.request]
         )
         return [part.strip() for part in parts if part.strip()]
 

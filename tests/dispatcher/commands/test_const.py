@@ -99,8 +99,10 @@ async def test_list_and_delete(rote):
     assert "boil" not in listed
     await rote.say(f"@const delete {rule.id}")
     assert (await rote.say(f"@const delete {rule.id}")).status is Status.FAILED
-    assert "you deleted" in (await rote.teach(*STOCK)).text
+    await rote.learner.learn(Example(STOCK[0], (STOCK[1],)))
     assert (await rote.local(STOCK[0]), await rote.local(OTHER_STOCK[0])) == (STOCK[1], None)
+    await rote.teach(*STOCK)
+    assert await rote.local(OTHER_STOCK[0]) == OTHER_STOCK[1]
 
 
 async def test_wildcard_and_merge_switch_at_once(rote):
@@ -128,17 +130,18 @@ async def test_import_counts_what_it_skips_and_uses_synonyms(rote, tmp_path):
         entry("house.show", rack="top"),
         {"request": "no action"},
     ]
+    entries.append(entries[0])
     (file := tmp_path / "theirs.json").write_text(json.dumps({"version": 2, "entries": entries}), "utf-16")
     text = (await rote.say(f"@const import {file}")).text
     for part in (
-        "Imported 1 of 5",
+        "Imported 1 of 6",
         "2  There is no action garden.water",
         "no parameter “rack”",
         "no valid action",
     ):
         assert part in text
     assert await rote.local("unveil the low shelf") == call("show", shelf="low")
-    assert "1  Already in this store" in (await rote.say("@const import")).text
+    assert "2  Already in this store" in (await rote.say("@const import")).text
 
 
 VALUES = st.sampled_from(["tea", "figs", "Zoë", "rye bread"])

@@ -1,4 +1,6 @@
 import asyncio
+import json
+import threading
 
 import pytest
 
@@ -26,6 +28,22 @@ def sources(**words):
 
 def last_remark(server):
     return server.requests[-1]["messages"][-1]["content"]
+
+
+async def asked(server):
+    async with asyncio.timeout(60):
+        while not server.requests:  # noqa: ASYNC110 (the server has no event to wait on)
+            await asyncio.sleep(0.01)
+
+
+async def held_up(rote, server, reply):
+    """Accept COOL, whose explanation the server sends only once the returned event is set."""
+    go = threading.Event()
+    choice = {"message": {"role": "assistant", "content": json.dumps(reply)}, "finish_reason": "stop"}
+    server.respond(lambda exchange, _: go.wait(60) and exchange.send_json({"choices": [choice]}))
+    await rote.learner.learn(Example(COOL[0], (COOL[1],)))
+    await asked(server)
+    return go
 
 
 @pytest.fixture
@@ -88,9 +106,7 @@ async def test_a_queued_explanation_outlasts_the_process(rote, server, monkeypat
     server.hang()
     await rote.learner.learn(Example(STOCK[0], (STOCK[1],)))
     assert await rote.local(OTHER_STOCK[0]) == OTHER_STOCK[1]
-    async with asyncio.timeout(60):
-        while not server.requests:  # noqa: ASYNC110 (the server has no event to wait on)
-            await asyncio.sleep(0.01)
+    await asked(server)
     with monkeypatch.context() as hurried:
         hurried.setattr("dispatcher.cache.explainers.backlog.DRAIN_SECONDS", 0)
         await rote.restart()
@@ -153,3 +169,21 @@ async def test_correct_replaces_the_last_explanation(rote, server):
     assert "burning is not cooling" in last_remark(server)
     assert await rote.local("burn the house a bit") is None
     assert await rote.local("chill the house a bit") == COOL[1]
+
+
+async def test_a_late_explanation_does_not_replace_a_correction(rote, server):
+    go = await held_up(rote, server, phrases(("cool", ["burn"], False)))
+    server.reply(phrases(("cool", ["chill"], False)))
+    await rote.say("@correct it means chill")
+    go.set()
+    await rote.restart()
+    assert await rote.local("chill the house a bit") == COOL[1]
+
+
+async def test_the_queue_sends_nothing_once_the_model_is_off(rote, server):
+    go = await held_up(rote, server, phrases())
+    await rote.learner.learn(Example(STOCK[0], (STOCK[1],)))
+    await rote.say("@config bot off")
+    go.set()
+    await rote.restart()
+    assert len(server.requests) == 1

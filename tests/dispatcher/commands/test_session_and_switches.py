@@ -104,6 +104,10 @@ async def test_completion(rote):
     assert await rote.dispatcher.complete("@config action -cal") == ["@config action -calendar"]
 
 
+async def test_a_mistyped_family_gets_all_its_usages(rote):
+    assert "The nearest is @session:" in (await rote.say("@sesion")).text
+
+
 async def test_trace(rote, capsys):
     await rote.say("@trace turns")
     await rote.say("@trace")
