@@ -9,7 +9,7 @@ from tests.support.harness import Harness
 from tests.support.programs import require
 
 
-@pytest.mark.parametrize("page", ["../README.md", "memory.md", "modes.md", "lists.md"])
+@pytest.mark.parametrize("page", ["learning.md", "../README.md", "memory.md", "modes.md", "lists.md"])
 async def test_a_pages_conversation(rote, page):
     await rote.say("@config bot off")
     manual.install_files(rote, page)

@@ -1,5 +1,6 @@
 """A store in memory: its examples on top of the agents' phrases. All of it blocks."""
 
+import json
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -41,10 +42,15 @@ class ConstructionInfo:
             text=construction.text,
             example=record.example,
             built_in=record.built_in,
-            implied=construction.frame.implied.strip("[]{}, "),
+            implied=_in_words(construction.frame.implied),
             support=record.support,
             against=record.against,
         )
+
+
+def _in_words(implied: str) -> str:
+    given = (json.dumps(values, ensure_ascii=False)[1:-1] for values in json.loads(implied) if values)
+    return "; ".join(given)
 
 
 class Loaded:

@@ -35,6 +35,10 @@ def _choices(parameter: inspect.Parameter) -> Sequence[str]:
     return tuple(_SWITCH) if kind is bool else get_args(kind) if get_origin(kind) is Literal else ()
 
 
+def _shown(parameter: inspect.Parameter) -> str:
+    return "|".join(_choices(parameter)) or parameter.name.upper()
+
+
 def _path(word: str) -> Path:
     path = Path(word).expanduser().absolute()
     if "\0" in word or any(len(part) > _LONGEST_NAME for part in path.parts):
@@ -71,7 +75,7 @@ class Command:
     def usage(self) -> str:
         words = [f"@{self.name}"]
         for parameter in self._parameters:
-            word = "|".join(_choices(parameter)) or parameter.name.upper()
+            word = _shown(parameter)
             if parameter.kind is parameter.KEYWORD_ONLY:
                 word = _flags(parameter)[0]
             elif parameter.kind is parameter.VAR_POSITIONAL:
@@ -96,7 +100,7 @@ class Command:
                 taken, words = [word[word.lastindex or 0] for word in words], []
             elif not words:
                 if parameter.default is parameter.empty:
-                    raise self._misuse(f"{parameter.name.upper()} is missing")
+                    raise self._misuse(f"{_shown(parameter)} is missing")
                 break
             elif kind is Rest or (kind is Path and parameter is positional[-1] and len(words) > 1):
                 taken, words = [text[words[0].start() : words[-1].end()]], []

@@ -180,3 +180,9 @@ def test_what_is_taught_is_recalled_and_a_saved_store_answers_the_same(
             assert [await rote.local(request) for request in requests] == before
 
     asyncio.run(scenario())
+
+
+async def test_implied_values_are_listed_whole_and_a_missing_switch_is_named(rote):
+    await rote.teach("the usual", call("stock", items=["café"]))
+    assert '"items": ["café"]' in (await rote.say("@const list")).text
+    assert "on|off is missing" in (await rote.say("@const merge")).text
