@@ -4,7 +4,7 @@ import html
 import math
 import re
 
-from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QUrl
 from PySide6.QtGui import QPainter, QPaintEvent, QTextOption, QWheelEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QTextBrowser, QWidget
 
@@ -87,9 +87,11 @@ class Document(QTextBrowser):
         document = self.document()
         if (shown := document.textWidth()) == width:
             return math.ceil(document.size().height())
-        document.setTextWidth(width)
-        height = math.ceil(document.size().height())
-        document.setTextWidth(shown)
+        # Told of a new size, the widget would put its own width back before the height is read.
+        with QSignalBlocker(document.documentLayout()):
+            document.setTextWidth(width)
+            height = math.ceil(document.size().height())
+            document.setTextWidth(shown)
         return height
 
     def sizeHint(self) -> QSize:

@@ -2,10 +2,11 @@ import asyncio
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QTextBrowser, QWidget
 from shiboken6 import isValid
 
-from app.widgets.dialogs import confirm, fill
+from app.widgets.dialogs import Dialog, confirm, fill
+from app.widgets.text import paragraph
 from dispatcher.sdk import Form, FormField
 from tests.support.qt import click, dialog, named
 
@@ -49,3 +50,9 @@ async def test_enter_does_not_agree_to_a_confirmation(show):
     asking = asyncio.ensure_future(confirm(await show(QWidget()), "Delete it?", "For good.", "Delete"))
     QTest.keyClick(await dialog(), Qt.Key.Key_Return)
     assert await asking is False
+
+
+async def test_a_message_with_a_long_address_is_shown_whole(show):
+    text = f"I can't reach https://example.org/{'models/' * 30} just now. " * 2
+    message = (await show(Dialog(None, "Rote", paragraph(text)))).findChild(QTextBrowser)
+    assert message.height() >= message.document().size().height()
