@@ -59,10 +59,6 @@ class Transcript(QScrollArea):
         self._reload()
 
     @property
-    def at_end(self) -> bool:
-        return self._anchor is None and not self._more_after
-
-    @property
     def current(self) -> TurnView | None:
         """The turn that Enter and Esc are about: the last one that was asked for here."""
         asked = (view for view in reversed(self.views) if view.turn.request and view.turn.surface == "window")
@@ -73,6 +69,15 @@ class Transcript(QScrollArea):
         if self._more_after:
             self._reload()
         self._arrange()
+
+    def bring_into_sight(self, view: TurnView) -> bool:
+        """Whether it was in sight already: all of it, or its end if it is taller than the window."""
+        bar = self.verticalScrollBar()
+        at_foot = max(view.y() + view.height() - self.viewport().height(), 0)
+        if at_foot <= bar.value() <= max(view.y(), at_foot):
+            return True
+        bar.setValue(at_foot)
+        return False
 
     def reveal(self, turn_id: int) -> None:
         self._loading.start(self._load_around(turn_id))

@@ -19,6 +19,7 @@ from app.window.status import StatusStrip
 from app.window.transcript import Transcript
 from app.window.welcome import Welcome
 from dispatcher.events import Event, SessionChanged
+from dispatcher.turns import Status
 
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
@@ -106,9 +107,10 @@ class Workspace(QObject):
         self._window.present()
 
     def _confirm(self, with_control: bool) -> None:
-        if not self.transcript.at_end:
-            self.transcript.show_end()  # Nothing is accepted unseen.
-        elif view := self.transcript.current:
+        view = self.transcript.current
+        if not view or view.turn.status is not Status.PROPOSED:
+            self.transcript.show_end()
+        elif self.transcript.bring_into_sight(view):  # Nothing is accepted unseen.
             view.confirm(with_control)
 
     def _dismiss(self) -> None:

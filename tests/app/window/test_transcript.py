@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 
 from app.window.transcript import MOST_LOADED, PAGE
 from tests.support.qt import reads, until
-from tests.support.window import fill_session, in_sight, press
+from tests.support.window import fill_session, in_sight, pause, press
 
 
 async def long_session(desk, count):
@@ -50,7 +50,7 @@ async def test_a_request_from_far_back_returns_to_the_end(desk):
     await reads(transcript, "request 4")
     await desk.enter("create a grocery list")
     await until(lambda: "create a grocery list" in [view.turn.request for view in in_sight(transcript)])
-    assert transcript.at_end
+    assert transcript.verticalScrollBar().value() == transcript.verticalScrollBar().maximum()
 
 
 async def test_enter_accepts_nothing_that_is_out_of_sight(desk):
@@ -62,3 +62,16 @@ async def test_enter_accepts_nothing_that_is_out_of_sight(desk):
     await asyncio.sleep(0.1)
     assert view in in_sight(transcript)
     assert view.turn.status == "proposed"
+
+
+async def test_a_card_that_later_turns_have_pushed_away_is_shown_before_it_is_accepted(desk):
+    view = await desk.ask("create a grocery list")
+    await desk.dispatcher.submit("@help", "terminal")
+    await until(lambda: view not in in_sight(desk.transcript))
+    await pause()
+    press(Qt.Key.Key_Return)
+    await pause()
+    assert view in in_sight(desk.transcript)
+    assert view.turn.status == "proposed"
+    press(Qt.Key.Key_Return)
+    await until(lambda: view.turn.status == "done")
