@@ -7,14 +7,21 @@ from typing import TYPE_CHECKING
 from dispatcher.conversation.assistant import Assistant
 from dispatcher.conversation.state import Frame
 from dispatcher.events import TextStreamed
-from dispatcher.sdk import Answer, Context, Thing
+from dispatcher.sdk import Answer, Context, Effect, Thing
+from dispatcher.sdk.references import is_reference, outdate
 from dispatcher.sdk.results import as_result
-from dispatcher.turns import Status, Turn
+from dispatcher.turns import Status, Step, Turn
 
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
 
 RECENT_TURNS = 12
+
+
+def _is_search(step: Step) -> bool:
+    """Unlike "show the second one" and "what's playing", which look at one of what was listed."""
+    words = list(step.call.parameters.values()) if step.call else []
+    return step.effect is Effect.READS and any(words) and not is_reference(words)
 
 
 class Contexts:
@@ -42,15 +49,16 @@ class Contexts:
 
     async def shown(self, turn: Turn) -> list[Sequence[Thing]]:
         """The things in the results before this turn, newest first."""
-        return [
-            result.things
-            for past in await self.earlier(turn)
-            if past.status is Status.DONE
-            and past.id != turn.amends
-            and (past.frame == turn.frame or not past.request)
-            for result in (*(step.result for step in past.steps), past.notice)
-            if result and result.things
-        ][::-1]
+        recent: list[Sequence[Thing]] = []
+        for past in await self.earlier(turn):
+            here = past.frame == turn.frame or not past.request
+            if past.status is Status.DONE and past.id != turn.amends and here:
+                for step in past.steps:
+                    if step.result and (things := step.result.things):
+                        recent = [things, *(outdate(recent, things) if _is_search(step) else recent)]
+                if past.notice and past.notice.things:
+                    recent.insert(0, past.notice.things)
+        return recent
 
     async def for_turn(self, agent: str, turn: Turn) -> Context:
         return replace(

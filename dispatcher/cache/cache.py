@@ -30,6 +30,8 @@ _FEW_PHRASINGS = 12
 """With fewer, the judge has not seen enough of an action to follow it to new values."""
 _STRAY_USES = 2
 _SURE_OF_ACTION, _CREDIBLE = 0.8, 0.1
+_SURELY_TALK = 0.95
+"""A new way of asking sounds like talk, and must still reach the model, which may see an action in it."""
 _GROWTH = 0.2
 _NEAREST = 4
 
@@ -138,7 +140,9 @@ class Cache:
             return None
         shift = _AGREEMENT if same else _DISAGREEMENT if candidates and not candidates[0].doubt else 0
         confidence = chance(odds(answer.confidence) + shift)
-        if confidence < self._record.threshold(self.judge.calibration):
+        if confidence < max(
+            self._record.threshold(self.judge.calibration), 0 if answer.calls else _SURELY_TALK
+        ):
             return None
         return Match(answer.calls, confidence, same.construction if same else None)
 

@@ -74,6 +74,17 @@ async def test_a_list_is_still_counted_in_after_one_of_it_has_changed(dentist):
     assert await agenda(dentist, "tomorrow") == ["Tomorrow, 5:00 PM – 6:00 PM: dentist"]
 
 
+async def test_a_search_that_finds_one_of_a_list_replaces_the_list(dentist):
+    await dentist.do("calendar.addEvent", title="lunch", when="tomorrow at noon")
+    await agenda(dentist, "tomorrow")
+    assert "dentist" in (await dentist.do("calendar.findEvents", title="the second one")).text
+    assert "lunch" in (await dentist.do("calendar.findEvents", title="the first one")).text
+    await dentist.do("calendar.findEvents", title="dentist")
+    assert (await dentist.do("calendar.removeEvent", title="the second one")).text == "I showed only 1 event."
+    await dentist.say("cancel the first one")
+    assert await agenda(dentist, "tomorrow") == ["Tomorrow, 12:00 PM – 1:00 PM: lunch"]
+
+
 async def test_words_that_do_not_resolve_are_left_to_the_translator(dentist):
     assert (await dentist.say("make it snow on Mars")).source != "trigger"
 
