@@ -17,6 +17,12 @@ _NEAREST = 4
 _MOST_WORDS = 48
 _MARGIN = 0.1
 """A description is less like a request than a phrase is, so a stranger may trail by this much."""
+_STEP = 0.1
+"""The difference in likeness that multiplies a stranger's odds by e."""
+_FAINT = 0.4
+"""Unrelated requests are often this alike."""
+_RIVAL = 0.005
+"""A known action with a smaller share is not worth comparing."""
 
 
 class Strangers:
@@ -35,21 +41,19 @@ class Strangers:
         return any(name in actions for name in self._phrases)
 
     def among(self, known: Shortlist, request: str, allowed: Container[str], count: int) -> Shortlist:
-        """The judge's shortlist, each stranger put before the first action less like the request."""
+        """The judge's shortlist with the strangers added. They take no share away, so the sum may pass 1."""
         strangers = [self._judged(name, request) for name in self._phrases if name in allowed]
         if not strangers:
             return known
-        strangers.sort(key=lambda stranger: -stranger[1])
-        merged: Shortlist = []
-        for name, share, nearest in (entry for entry in known if entry[0] not in self._phrases):
-            likeness = max((self._likeness(request, example.request) for example in nearest), default=0.0)
-            while strangers and strangers[0][1] > max(likeness - _MARGIN, 0):
-                stranger, _, phrases = strangers.pop(0)
-                merged.append((stranger, share, phrases))
-            merged.append((name, share, nearest))
-        merged += [(name, 1 / len(self._specs), phrases) for name, _, phrases in strangers]
-        total = max(1, sum(share for _, share, _ in merged[:count]))
-        return [(name, share / total, nearest) for name, share, nearest in merged[:count]]
+        known = [entry for entry in known if entry[0] not in self._phrases]
+        rivals = [
+            (share, max((self._likeness(request, example.request) for example in nearest), default=0.0))
+            for _, share, nearest in known
+            if share >= _RIVAL
+        ]
+        best = max(likeness for _, likeness, _ in strangers)
+        known += [(name, _share(likeness, best, rivals), phrases) for name, likeness, phrases in strangers]
+        return sorted(known, key=lambda entry: -entry[1])[:count]
 
     def _judged(self, name: str, request: str) -> tuple[str, float, list[Example]]:
         nearest = sorted(self._phrases[name], key=lambda phrase: -self._likeness(request, phrase.request))
@@ -68,6 +72,15 @@ class Strangers:
 
     def _embed(self, text: str) -> Floats | None:
         return self._encoder.encode(said)[0] if self._encoder and (said := _said(text)) else None
+
+
+def _share(likeness: float, best: float, rivals: list[tuple[float, float]]) -> float:
+    """As much as each rival that is equally like the request, and less behind a better stranger."""
+    matched = sum(
+        share * (1 + math.tanh((likeness + _MARGIN - other) / _STEP / 2)) for share, other in rivals
+    )
+    believed = min(max(likeness, 0) / _FAINT, 1) ** 2 * math.exp((likeness - best) / _STEP)
+    return max(matched if rivals else likeness, _RIVAL) * believed
 
 
 def _said(text: str) -> list[str]:

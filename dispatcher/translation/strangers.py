@@ -1,4 +1,4 @@
-"""Ranks the actions that the cache has no examples of, such as outside tools, by their descriptions."""
+"""Ranks by their descriptions the actions that the cache left out, as it does for a very long request."""
 
 import math
 from collections import Counter

@@ -91,6 +91,8 @@ async def test_actions_that_come_and_go_are_matched_and_shortlisted(monkeypatch,
         assert match.calls == (Call(action="garden.water", parameters={"bed": "herb"}),)
         assert (await learner.shortlist("the lawn needs a cut", specs, {}, 3))[0][0] == "garden.mow"
         assert (await learner.shortlist("simmer for an hour", specs, {}, 3))[0][0] == "house.boil"
+        shares = {name: share for name, share, _ in await learner.shortlist("cut the lawn", specs, {}, 99)}
+        assert shares["garden.mow"] > 5 * shares["garden.water"]
         del specs["garden.water"]
         await learner.extend({})
         assert await learner.constructions("sprinkle") == []
