@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from agents.notes.index import Index
+from agents.notes.index import Index, telling_words
 from dispatcher.sdk import (
     Agent,
     Answer,
@@ -17,7 +17,6 @@ from dispatcher.sdk import (
     Row,
     Setting,
     Untrusted,
-    fold,
 )
 
 FOLDER = Setting[Path | None]("notes.folder", Path | None, None)
@@ -43,9 +42,10 @@ async def answer(ctx: Context) -> Answer:
     if not passages:
         return Result(text=UNKNOWN, rows=unread)
     notes = "\n\n".join(f"{passage.file.reveal()}:\n{passage.text.reveal()}" for passage in passages)
-    task = f"Answer briefly from these notes alone, or else reply “{UNKNOWN}” Question: {ctx.request}"
+    # Offered a sentence for not knowing, a small model gives it every time.
+    task = f"Answer this question in one sentence, from the text alone: {ctx.request}"
     reply = (await ctx.model.digest(task, Untrusted(notes))).reveal()
-    if not _rests_on(reply, notes, ctx.request):
+    if not reply or not _rests_on(reply, notes, ctx.request):
         reply = UNKNOWN
     heading = "Nearest passages" if reply == UNKNOWN else "Sources"
     return Result(
@@ -60,19 +60,13 @@ async def answer(ctx: Context) -> Answer:
 
 def _rests_on(reply: str, notes: str, question: str) -> bool:
     """Whether the notes hold every number in the reply, and most of what it adds to the question."""
-    known = {word[:5] for word in fold(notes).split()}
-    asked = {word[:5] for word in fold(f"{question} according notes your").split()}
-    added = [
-        word[:5]
-        for word in fold(reply).split()
-        if word[:5] not in asked and (len(word) > 3 or word.isdigit())
-    ]
-    invented = [word for word in added if word not in known]
-    return (
-        fold(UNKNOWN) not in fold(reply)
-        and not any(map(str.isdigit, invented))
-        and 2 * len(invented) <= len(added)
-    )
+    added = _stems(reply) - _stems(f"{question} according text yes")
+    invented = added - _stems(notes)
+    return not invented or (2 * len(invented) < len(added) and not any(map(str.isdigit, invented)))
+
+
+def _stems(text: str) -> set[str]:
+    return {word if word.isdigit() else word.removesuffix("s")[:5] for word in telling_words(text)}
 
 
 agent = Agent(

@@ -30,6 +30,10 @@ class Passage:
     text: Untrusted
 
 
+def telling_words(text: str) -> list[str]:
+    return [word for word in dict.fromkeys(re.findall(r"\w+", fold(text))) if word not in _COMMON]
+
+
 def _passages(text: str) -> Iterator[str]:
     """Neighbouring paragraphs, up to a heading or the size limit."""
     held = ""
@@ -55,9 +59,7 @@ class Index:
 
     def search(self, folder: Path, question: str, limit: int = 3) -> list[Passage]:
         """The best passages that hold at least half of the question's telling words. Blocking."""
-        words = [
-            f'"{word}"' for word in dict.fromkeys(re.findall(r"\w+", fold(question))) if word not in _COMMON
-        ][:20]
+        words = [f'"{word}"' for word in telling_words(question)[:20]]
         with self._lock, closing(sqlite3.connect(":memory:")) as db:
             self._catch_up(db, folder)
             query = "SELECT rowid, file, text FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT 30"

@@ -26,8 +26,14 @@ async def test_an_answer_has_its_source_and_enters_no_history(rote, model_server
 async def test_what_the_notes_lack_is_not_invented(rote, model_server, notes):
     assert (await rote.say("what is the capital of Peru?")).text == UNKNOWN
     assert model_server.requests == []
-    model_server.reply("The boiler service cost 120.")
-    assert (await rote.say("what did the boiler service cost?")).text.startswith(UNKNOWN)
+    for question, invention in {
+        "what did the boiler service cost?": "The boiler service cost 120.",
+        "how old is the boiler?": "The boiler is 4 years old.",
+        "what colour is the boiler?": "The boiler is red.",
+        "which boiler is it?": "The notes do not say.",
+    }.items():
+        model_server.reply(invention)
+        assert (await rote.say(question)).text.startswith(f"{UNKNOWN}\nNearest passages")
 
 
 async def test_a_deleted_note_is_forgotten(rote, model_server, notes):
