@@ -127,7 +127,7 @@ class Router:
                 turn.source = "model"
         finally:
             turn.ms = (perf_counter() - started) * 1000
-        turn.steps = [Step(call=call) for call in calls]
+        turn.steps = await self._dispatcher.modes.steps(turn, calls)
 
     async def _ask_model(self, turn: Turn, history: bool) -> tuple[Call, ...]:
         dispatcher = self._dispatcher

@@ -54,7 +54,8 @@ class Assistant:
         messages = [
             {"role": "system", "content": shown(system)},
             *history,
-            {"role": "user", "content": str(request)},
+            # To speak first, a small model needs the prompt as the request too.
+            {"role": "user", "content": str(request) or shown(system)},
         ]
         async with aclosing(self._stream(messages, scene or own or ModelSettings())) as replies:
             async for reply in replies:

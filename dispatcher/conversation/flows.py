@@ -130,7 +130,7 @@ class Walk:
     async def _reply(self, request: str) -> None:
         say = self._dispatcher.contexts.speaker(self._turn)
         reply = ""
-        async for longer in self._assistant.converse("chat", request or "Let's begin."):
+        async for longer in self._assistant.converse("chat", request):
             say(longer.removeprefix(reply))
             reply = longer
         self._heard(request, reply.strip(), remember=not self._turn.quarantined)

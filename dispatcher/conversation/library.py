@@ -87,6 +87,7 @@ class Library:
         steps = list(mode.steps.values()) if isinstance(mode, Flow) else []
         templates = [text for scene in (mode, *steps) for text in (scene.prompt, scene.say)]
         templates += [text for step in steps for text in (step.parting, step.until)]
+        templates += [text for words in mode.defaults.values() for text in words.values()]
         called = [name for text in templates for name in placeholders(text) if not name.startswith("$")]
         called += [name for step in steps for name in (step.on_enter, step.on_exit) if name]
         if mode.name in RESERVED:

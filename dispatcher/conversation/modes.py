@@ -1,7 +1,7 @@
 """Entering and leaving modes, and what the current one allows."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
@@ -12,10 +12,10 @@ from dispatcher import sessions
 from dispatcher.conversation.flows import Walk
 from dispatcher.conversation.mode_agent import EVERYWHERE, mode_agent
 from dispatcher.conversation.state import Conversation
-from dispatcher.sdk import Answer, Button, Problem, Result, Row
+from dispatcher.sdk import Answer, Button, Call, Problem, Result, Row
 from dispatcher.sdk.memory import Memory
 from dispatcher.sdk.modes import Flow, Mode
-from dispatcher.turns import Status, Turn
+from dispatcher.turns import Status, Step, Turn
 
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
@@ -73,6 +73,32 @@ class Modes:
 
     def offers_actions(self) -> bool:
         return any(not self._dispatcher.specs[action].fallback for action in self.allowed() - EVERYWHERE)
+
+    async def steps(self, turn: Turn, calls: Sequence[Call]) -> list[Step]:
+        """The mode's defaults go in as answers would, so that they are never learned."""
+        steps = [Step(call=call) for call in calls]
+        if (place := self.place) is None:
+            return steps
+        if not (place.progress or place.mode.reply) and all(self._is_chat(call) for call in calls):
+            await self._refuse_what_belongs_elsewhere(turn.request)
+        for step, call in zip(steps, calls, strict=True):
+            for name, template in place.mode.defaults.get(call.action, {}).items():
+                if name not in call.parameters:
+                    words = await self._dispatcher.contexts.assistant(turn).render(template)
+                    if words and isinstance(words, str):  # Outside text fills nothing in.
+                        step.answers[name] = words
+        return steps
+
+    def _is_chat(self, call: Call) -> bool:
+        return self._dispatcher.specs[call.action].fallback
+
+    async def _refuse_what_belongs_elsewhere(self, request: str) -> None:
+        """Chat would say that Rote can't do it at all."""
+        agents = self._dispatcher.agents
+        match = await self._dispatcher.learner.lookup(request, agents.allowed(), await agents.names())
+        for call in match.calls if match and match.construction else ():
+            if not self._is_chat(call):
+                self.require(call.action)
 
     async def enter(self, turn: Turn, name: str, values: dict[str, str]) -> Answer:
         mode = self._dispatcher.library.modes[name]

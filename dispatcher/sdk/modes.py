@@ -60,6 +60,8 @@ class Mode(Scene):
     name: Name
     description: str
     parameters: Mapping[Name, Slot] = {}
+    defaults: Mapping[str, Mapping[str, str]] = {}
+    """By action: templates for the parameters that a request leaves out."""
     examples: Sequence[str] = ()
     """Phrases that enter it, marked up as an agent's are."""
     emoji: str = "🧭"

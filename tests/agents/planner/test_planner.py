@@ -23,6 +23,14 @@ async def test_planning_an_event_asks_who_is_coming(rote):
     assert "player.play" not in rote.dispatcher.modes.allowed()
 
 
+async def test_the_event_is_named_after_the_occasion_unless_the_request_names_it(rote):
+    await rote.say("help me plan a picnic with Ana and Tom")
+    unnamed = await rote.say("put it in my calendar on saturday at 1pm")
+    assert (unnamed.steps[0].values["title"], "title" in unnamed.calls[0].parameters) == ("a picnic", False)
+    named = await rote.say("add dentist to my calendar tomorrow at 3pm")
+    assert named.steps[0].values["title"] == "dentist"
+
+
 async def test_the_review_stays_on_a_step_whose_action_cannot_run(rote):
     for text in ("@config action -list", "start my weekly review", "nothing"):
         await rote.say(text)

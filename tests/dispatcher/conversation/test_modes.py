@@ -48,7 +48,11 @@ async def test_a_mode_allows_only_its_actions_from_the_cache_too(rote):
     earlier = await rote.dispatcher.submit("add dentist to my calendar tomorrow at 3pm")
     assert (await rote.say("@mode packing")).text == "Where are you going?"
     await rote.say("Oslo")
-    assert all(call.agent != "clock" for call in (await rote.say("set a timer for 5 minutes")).calls)
+    refused = await rote.say("set a timer for 5 minutes")
+    assert (refused.calls, refused.text) == (
+        (),
+        "clock.setTimer is not allowed in packing. Say “leave” first.",
+    )
     assert "not allowed in packing" in (await rote.dispatcher.accept(earlier.id)).text
     assert (await rote.say("create a grocery list")).status is Status.DONE
 
@@ -147,6 +151,17 @@ async def test_a_step_stays_until_the_verdict_is_completed(rote, model):
     model.fail(401)
     assert (await rote.say("rowing and baking")).status is Status.FAILED
     assert rote.dispatcher.session.conversation.top.values == {"job": "a nurse", "hobbies": "chess"}
+
+
+async def test_a_model_that_speaks_first_is_asked_for_what_the_step_wants(rote, model):
+    write(
+        rote,
+        "flows/quiz.toml",
+        'description = "Quiz."\nsteps.ask = { prompt = "Ask a riddle.", next = ["end"] }',
+    )
+    model.reply("What has keys?")
+    assert (await rote.say("@mode quiz")).text == "What has keys?"
+    assert model.requests[-1]["messages"][-1] == {"role": "user", "content": "Ask a riddle."}
 
 
 async def test_a_flow_can_be_a_step_and_hands_back_its_data(rote):
