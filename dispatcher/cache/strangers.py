@@ -21,6 +21,10 @@ _STEP = 0.1
 """The difference in likeness that multiplies a stranger's odds by e."""
 _FAINT = 0.4
 """Unrelated requests are often this alike."""
+_NOTHING_KNOWN = 4
+"""How much more a stranger gains from chat, whose share only says that no known action fits."""
+_LUCK = 0.025
+"""The nearest of many phrases is nearer by chance alone: by this much for each e-fold of their number."""
 _RIVAL = 0.005
 """A known action with a smaller share is not worth comparing."""
 
@@ -47,8 +51,11 @@ class Strangers:
             return known
         known = [entry for entry in known if entry[0] not in self._phrases]
         rivals = [
-            (share, max((self._likeness(request, example.request) for example in nearest), default=0.0))
-            for _, share, nearest in known
+            (
+                share * (_NOTHING_KNOWN if self._specs[name].fallback else 1),
+                max((self._likeness(request, example.request) for example in nearest), default=0.0),
+            )
+            for name, share, nearest in known
             if share >= _RIVAL
         ]
         best = max(likeness for _, likeness, _ in strangers)
@@ -58,8 +65,10 @@ class Strangers:
     def _judged(self, name: str, request: str) -> tuple[str, float, list[Example]]:
         nearest = sorted(self._phrases[name], key=lambda phrase: -self._likeness(request, phrase.request))
         spelled_out = re.sub(r"(?<=[a-z])(?=[A-Z])|[._-]", " ", name)
-        texts = [spelled_out, self._specs[name].description, *(phrase.request for phrase in nearest[:1])]
-        return name, max(self._likeness(request, text) for text in texts), nearest[:_NEAREST]
+        likenesses = [self._likeness(request, text) for text in (spelled_out, self._specs[name].description)]
+        if nearest:
+            likenesses.append(self._likeness(request, nearest[0].request) - _LUCK * math.log(len(nearest)))
+        return name, max(likenesses), nearest[:_NEAREST]
 
     def _likeness(self, one: str, other: str) -> float:
         """A cosine: of embeddings, or with no embedding model, of the words that carry meaning."""

@@ -55,7 +55,7 @@ class Walk:
             if verdict.completed:
                 return await self._end_step(verdict.next)
             self._assistant.memory.temp["comment"] = verdict.comment
-            return await self._reply(text)
+            return await self._reply(text, verdict.question)
         if not step.next:
             self._said.append(f"Please answer {listed([each.split('|')[0] for each in step.answers], 'or')}.")
             return None
@@ -127,12 +127,14 @@ class Walk:
     async def _say(self, template: str, remember: bool = False) -> None:
         self._heard("", await self._assistant.render(template), remember)
 
-    async def _reply(self, request: str) -> None:
+    async def _reply(self, request: str, question: str = "") -> None:
+        """A small model often asks nothing, which would leave the user stuck. Then `question` is added."""
         say = self._dispatcher.contexts.speaker(self._turn)
         reply = ""
         async for longer in self._assistant.converse("chat", request):
             say(longer.removeprefix(reply))
             reply = longer
+        reply = reply if "?" in reply else f"{reply.strip()} {question}"
         self._heard(request, reply.strip(), remember=not self._turn.quarantined)
 
     def _heard(self, request: str, reply: Value, remember: bool) -> None:

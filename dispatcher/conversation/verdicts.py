@@ -23,6 +23,8 @@ class Verdict:
     comment: str
     data: dict[str, str]
     next: str
+    question: str
+    """For the first slot that is still not met, if any."""
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:
@@ -82,6 +84,7 @@ async def ask(assistant: Assistant, step: Step, spec: ActionSpec, text: str, rea
             " ".join([str(answer.get("comment", "")), *missing]),
             words,
             target,
+            next(filter(None, missing), ""),
         )
 
     prompt = render(

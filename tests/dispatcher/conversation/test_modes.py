@@ -148,6 +148,9 @@ async def test_a_step_stays_until_the_verdict_is_completed(rote, model):
     model.reply("And another?")
     assert (await rote.say("chess")).text == "And another?"
     assert rote.dispatcher.modes.place.progress == (2, 3)
+    model.reply({"status": "in_progress", "data": {"hobbies": ["chess"]}})
+    model.reply("Chess is fun.")
+    assert (await rote.say("just chess")).text == "Chess is fun. What else do you enjoy?"
     model.fail(401)
     assert (await rote.say("rowing and baking")).status is Status.FAILED
     assert rote.dispatcher.session.conversation.top.values == {"job": "a nurse", "hobbies": "chess"}
