@@ -79,7 +79,9 @@ class Modes:
         steps = [Step(call=call) for call in calls]
         if (place := self.place) is None:
             return steps
-        if not (place.progress or place.mode.reply) and all(self._is_chat(call) for call in calls):
+        # In a flow, or a mode that only talks, anything may be an answer.
+        acts = place.mode.actions and not (place.progress or place.mode.reply)
+        if acts and all(map(self._is_chat, calls)):
             await self._refuse_what_belongs_elsewhere(turn.request)
         for step, call in zip(steps, calls, strict=True):
             for name, template in place.mode.defaults.get(call.action, {}).items():
