@@ -43,10 +43,14 @@ class Assistant:
         server = settings.server if settings else None
         return self._dispatcher.models.named(server or (scene.server if scene else None))
 
-    async def converse(self, prompt: str, request: str, **values: str) -> AsyncGenerator[str, None]:
+    def converse(self, prompt: str, request: str, **values: str) -> AsyncGenerator[str, None]:
+        self.memory.temp.update(values)
+        return self.speak(prompt, request)
+
+    async def speak(self, prompt: str, request: str, leading: bool = False) -> AsyncGenerator[str, None]:
+        """To take the lead rather than answer, a small model needs the prompt again after the request."""
         library = self._dispatcher.library
         scene, own = library.scene(self.frame), library.prompts.get(prompt)
-        self.memory.temp.update(values)
         system = await self.render((scene and scene.prompt) or (own.template if own else built_in(prompt)))
         history = self.history
         if isinstance(system, Untrusted):
@@ -54,8 +58,7 @@ class Assistant:
         messages = [
             {"role": "system", "content": shown(system)},
             *history,
-            # To speak first, a small model needs the prompt as the request too.
-            {"role": "user", "content": str(request) or shown(system)},
+            {"role": "user", "content": f"{request}\n\n{shown(system)}".strip() if leading else str(request)},
         ]
         async with aclosing(self._stream(messages, scene or own or ModelSettings())) as replies:
             async for reply in replies:

@@ -102,12 +102,10 @@ class Walk:
         if step.flow:
             await self._say(step.say)
             await self.enter(self._dispatcher.library.modes[step.flow], dict(frame.values), nested=True)
+        elif step.first == "assistant" and step.say:
+            await self._say(step.say, remember=True)
         elif step.first == "assistant":
-            await (
-                self._say(step.say, remember=True)
-                if step.say
-                else self._reply(self._turn.request if frame.history else "")
-            )
+            await self._reply(self._turn.request if frame.history else "", leading=True)
 
     async def _end_step(self, target: str, act: bool = True) -> None:
         step = self._step
@@ -127,11 +125,11 @@ class Walk:
     async def _say(self, template: str, remember: bool = False) -> None:
         self._heard("", await self._assistant.render(template), remember)
 
-    async def _reply(self, request: str, question: str = "") -> None:
+    async def _reply(self, request: str, question: str = "", leading: bool = False) -> None:
         """A small model often asks nothing, which would leave the user stuck. Then `question` is added."""
         say = self._dispatcher.contexts.speaker(self._turn)
         reply = ""
-        async for longer in self._assistant.converse("chat", request):
+        async for longer in self._assistant.speak("chat", request, leading):
             say(longer.removeprefix(reply))
             reply = longer
         reply = reply if "?" in reply else f"{reply.strip()} {question}"

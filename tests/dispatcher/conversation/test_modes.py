@@ -157,14 +157,12 @@ async def test_a_step_stays_until_the_verdict_is_completed(rote, model):
 
 
 async def test_a_model_that_speaks_first_is_asked_for_what_the_step_wants(rote, model):
-    write(
-        rote,
-        "flows/quiz.toml",
-        'description = "Quiz."\nsteps.ask = { prompt = "Ask a riddle.", next = ["end"] }',
-    )
-    model.reply("What has keys?")
-    assert (await rote.say("@mode quiz")).text == "What has keys?"
-    assert model.requests[-1]["messages"][-1] == {"role": "user", "content": "Ask a riddle."}
+    step = '{ prompt = "Ask a riddle.", answers.no = "end", next = ["ask"] }'
+    write(rote, "flows/quiz.toml", f'description = "Quiz."\nsteps.ask = {step}')
+    for text, asked in (("@mode quiz", "Ask a riddle."), ("a harder one", "a harder one\n\nAsk a riddle.")):
+        model.reply("What has keys?")
+        assert (await rote.say(text)).text == "What has keys?"
+        assert model.requests[-1]["messages"][-1] == {"role": "user", "content": asked}
 
 
 async def test_a_flow_can_be_a_step_and_hands_back_its_data(rote):
