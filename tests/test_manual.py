@@ -32,7 +32,7 @@ async def test_the_prompts_chain(rote, model_server):
 async def test_the_interview(rote, model_server):
     manual.install_files(rote, "flows.md")
     await manual.python("flows.md", "test")["test_interview"](rote, model_server)
-    assert "for a nurse who likes chess, rowing and baking" in str(model_server.requests[-1])
+    assert "(job: a nurse) likes chess, rowing and baking" in str(model_server.requests[-1])
 
 
 async def test_the_example_agent():

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 SAVED: Setting[dict[str, Script]] = Setting("skills", dict[str, Script], {})
 PLAN = Call(action="skill.plan")
+_NO_STEPS = ("skill", "mode")
 
 _PHRASES = """
 [plan]
@@ -117,7 +118,7 @@ class Skills:
         return [
             handler
             for name in sorted(self._dispatcher.modes.allowed())
-            if (agent := name.rpartition(".")[0]) not in ("skill", "mode")
+            if (agent := name.rpartition(".")[0]) not in _NO_STEPS
             and agents.acts(agent)
             and (handler := agents.handlers[name]).effect is not Effect.TALKS
             and inspect.signature(handler.run).return_annotation not in get_args(Directive)
@@ -125,8 +126,9 @@ class Skills:
 
     async def _ranked(self, script: Script) -> Ranked:
         dispatcher, usable = self._dispatcher, self._usable()
-        # The shares are of all but planning, which would take them once this task has been learned.
-        others, names = dispatcher.specs.keys() - {PLAN.action}, await dispatcher.agents.names()
+        # Planning would take the shares once this task has been learned, and modes would thin them.
+        others = {name for name in dispatcher.specs if name.rpartition(".")[0] not in _NO_STEPS}
+        names = await dispatcher.agents.names()
         likely = await dispatcher.learner.shortlist(plainly(script.task), others, names, SHORTLIST)
         total = sum(share for _, share, _ in likely) or 1
         chances = {name: share / total for name, share, _ in likely}
