@@ -21,6 +21,12 @@ WORKING_HOURS = time(9), time(18)
 _SHORTEST_GAP = timedelta(minutes=15)
 _DAY = timedelta(days=1)
 
+# Elsewhere "tomorrow for an hour" is one time. Here the hour may lie anywhere in the day.
+_PERIOD = r"(?P<when>(?:on |this |next )?(?:\w+day|tomorrow|week)(?: morning| afternoon| evening)?)"
+_LENGTH = r"for (?P<duration>(?:half an|an|one|two|three|four|\d+) (?:hour|minute)s?)"
+agent.trigger(rf"(?:when )?am I free {_PERIOD} {_LENGTH}\??", FindFreeTime)
+agent.trigger(rf"(?:when )?am I free {_LENGTH} {_PERIOD}\??", FindFreeTime)
+
 
 @agent.local(Effect.READS)
 def find_events(action: FindEvents, ctx: Context, db: Connection) -> Outcome:

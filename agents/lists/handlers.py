@@ -34,6 +34,10 @@ from dispatcher.sdk import (
 
 MAX_ROWS = 300
 
+agent.trigger(
+    r"rename (?:my|the) (?P<list>[\w-]+) list (?:to|as) (?P<to>(?!.* (?:and|then|please)\b)[\w -]+)\.?",
+    RenameList,
+)
 agent.follow_up("item", "(?:remove|delete(?= the )) (?P<items>{it})", RemoveItems)
 agent.follow_up("list", "delete (?P<list>{it})", DeleteList)
 agent.follow_up("list", "(?:show|open|read) (?P<list>{it}|that list)", GetList)

@@ -102,6 +102,12 @@ def _existing(typed: Path) -> Path:
     return folder
 
 
+def _has(word: str) -> ColumnElement[bool]:
+    """The start of a word, or any part where the script may have no spaces. "Cats" also finds "cat"."""
+    start, singular = " " * word.isascii() + word, f" {word.removesuffix('s')} "
+    return (func.instr(pictures.c.key, start) > 0) | (func.instr(pictures.c.key, singular) > 0)
+
+
 def _filters(action: FindPictures, ctx: Context) -> tuple[str, list[ColumnElement[bool]]]:
     if path := ctx.refer("picture", "name", action.name, ["photo", "screenshot"]):
         return "", [pictures.c.path == path]
@@ -111,11 +117,7 @@ def _filters(action: FindPictures, ctx: Context) -> tuple[str, list[ColumnElemen
     if action.name:
         said = index.words_of(action.name)[:50]
         words += f" named “{action.name}”"
-        # The start of a word, or any part where the script may have no spaces.
-        conditions += [
-            func.instr(pictures.c.key, " " * word.isascii() + word) > 0
-            for word in [word for word in said if word not in _FILLERS] or said
-        ]
+        conditions += map(_has, [word for word in said if word not in _FILLERS] or said)
     if action.when:
         start, end = (moment.replace(tzinfo=None) for moment in action.when.span(ctx.now.tzinfo))
         words += f" from {action.when.describe(ctx.now)}"

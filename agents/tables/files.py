@@ -59,7 +59,11 @@ def _read(sheet: Sheet, file: Path, headless: bool) -> tuple[list[Entry], int, s
 
     table = read_table(file, known, sheet.noun * headless)
     header, rows = table.header or [first.heading], table.rows
-    if rows and not table.header and (not headless or any(any(row[1:]) for row in rows)):
+    if (
+        rows
+        and not table.header
+        and (not headless or _places(sheet, rows[0]) or any(any(row[1:]) for row in rows))
+    ):
         raise Problem(f"{file.name} has no column headed “{first.heading}”. Add a header row.")
     for number, row in enumerate(rows, 1):
         if any(row[len(header) :]):

@@ -8,6 +8,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from pathlib import Path
@@ -47,7 +48,9 @@ def read_text(path: Path, megabytes: int = MAX_MEGABYTES, *, folded: bool = Fals
         raise Problem(f"{path.name} is over the limit of {MAX_LINES:,} lines.")
     if folded and not data.isascii():
         data = _SPLIT_CHARACTER.sub(b"", data)
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    with suppress(UnicodeDecodeError):  # One stray control character would make a guess of it wrong.
+        return data.decode("utf-8-sig")
+    text = from_bytes(data, cp_isolation=["utf_16", "cp1252"], threshold=1.0).best()
     if text is None:
         raise Problem(f"{path.name} is not text that I can read. Save it as UTF-8.")
     return str(text)

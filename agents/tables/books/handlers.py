@@ -95,7 +95,10 @@ def _by_words(wanted: Wanted) -> Iterator[Filter]:
     if wanted.shelf:
         yield on_shelf(wanted.shelf)
     if wanted.author:
-        yield Filter(f"by {wanted.author}", books.has(wanted.author, "author", "others"))
+        # "LeGuin" and "de Lillo": a surname is spaced either way.
+        surname = func.replace(func.substr(c.sorted_author, 1, func.instr(c.sorted_author, ",") - 1), " ", "")
+        joined = func.lower(surname) == wanted.author.lower().replace(" ", "")
+        yield Filter(f"by {wanted.author}", books.has(wanted.author, "author", "others") | joined)
     if wanted.title:
         code = wanted.title.replace("-", "").upper()
         named = books.has(wanted.title, "title") | (c.isbn == code) | (c.isbn13 == code)

@@ -60,6 +60,8 @@ async def test_free_time_is_what_busy_events_leave(rote, week):
 
     assert await free(when="tomorrow") == ["9:00 AM – 10:00 AM", "11:15 AM – 3:00 PM", "5:30 PM – 6:00 PM"]
     assert await free(when="tomorrow", duration="2 hours") == ["11:15 AM – 3:00 PM"]
+    for request in ("When am I free tomorrow for 2 hours?", "am I free for two hours tomorrow"):
+        assert [row.lead for row in (await rote.say(request)).steps[0].result.rows] == ["11:15 AM – 3:00 PM"]
     assert await free(when="tomorrow from 3 to 5pm") == []
     assert await free(when="today") == ["9:15 AM – 6:00 PM"]
 

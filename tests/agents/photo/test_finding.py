@@ -57,7 +57,7 @@ async def test_pictures_are_found_by_name_and_date_as_the_folder_changes(rote, t
     listed, listing = [], index._list
     monkeypatch.setattr(index, "_list", lambda folder: listed.append(Path(folder).name) or listing(folder))
     assert names(await rote.say("show my photos from last week")) == ["IMG_1.jpg"]
-    assert names(await rote.do("photo.findPictures", name="the beach day")) == ["BeachDay02.JPG"]
+    assert names(await rote.do("photo.findPictures", name="the beach days")) == ["BeachDay02.JPG"]
     assert len(names(await rote.do("photo.findPictures", screenshots=True, when="last year"))) == 1
     trips = await rote.do("photo.findPictures", name="trip")
     assert (names(trips), trips.steps[0].result.brief) == (

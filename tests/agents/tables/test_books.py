@@ -63,6 +63,7 @@ async def test_filters_follow_the_habits_of_goodreads(rote, tmp_path):
         ({"title": "les miserables"}, ["Les Misérables"]),
         ({"author": "emily wilson"}, ["The Odyssey"]),
         ({"author": "JRR Tolkien"}, ["The Silmarillion"]),
+        ({"author": "LeGuin", "over": 500}, ["Always Coming Home"]),
         ({"author": "Clark"}, []),
         ({"shelf": "gave up"}, ["The Silmarillion"]),
         ({"shelf": "fiction"}, ["The Odyssey"]),

@@ -66,6 +66,8 @@ async def test_an_export_holds_no_formula_and_comes_back_the_same(rote, tmp_path
     assert (await rote.say(f"@phrases import {file}")).text == "Added 2 phrases."
     file.write_text("```csv\nMine:\n\nEasy come\nText\n```\n")
     assert "2 were there already. I left out “Mine:”" in (await rote.say(f"@phrases import {file}")).text
+    file.write_text("Category\nwork\n")
+    assert "no column headed “Phrase”" in (await rote.say(f"@phrases import {file}")).text
     file.write_text("Phrase\nEasy come, easy go\n")
     assert "more cells than headings" in (await rote.say(f"@phrases import {file}")).text
 

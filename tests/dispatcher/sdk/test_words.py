@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dispatcher.sdk import Problem, Question, Rest, Thing, Untrusted, read_table, split_items
+from dispatcher.sdk import Problem, Question, Rest, Thing, Untrusted, read_table, read_text, split_items
 from dispatcher.sdk.commands import Command
 from dispatcher.sdk.references import refer
 
@@ -108,3 +108,8 @@ def test_a_title_or_a_fence_is_no_entry_of_a_single_column(tmp_path, text, rows,
     table = read_table(tmp_path / "t.csv", lambda row: row[0] in ("Items", "Text"), "item")
     assert [row[0] for row in table.rows] == rows
     assert title in table.note if title else not table.note
+
+
+def test_a_stray_control_character_garbles_no_accent(tmp_path):
+    (tmp_path / "t.txt").write_bytes("milk\ncrème fraîche\0\ntea\n".encode())
+    assert "crème fraîche" in read_text(tmp_path / "t.txt")
