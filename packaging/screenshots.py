@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 import qasync  # noqa: E402
+from PySide6.QtGui import QPixmap  # noqa: E402
 from PySide6.QtWidgets import QApplication  # noqa: E402
 
 from app.desktop.popup import Popup  # noqa: E402
@@ -42,7 +43,11 @@ LESSONS = [
 
 async def save(widget, path):
     await asyncio.sleep(0.6)
-    widget.grab().save(str(path))
+    picture = QPixmap(widget.size() * widget.devicePixelRatio())
+    picture.setDevicePixelRatio(widget.devicePixelRatio())
+    picture.fill("transparent")  # Which shows at the popup's corners.
+    widget.render(picture)
+    picture.save(str(path))
 
 
 async def take(folder):
