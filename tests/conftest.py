@@ -72,6 +72,8 @@ async def rote():
     await harness.start()
     yield harness
     await harness.dispatcher.close()
+    harness.dispatcher = None
+    gc.collect()  # Or else the stores of hundreds of tests pile up, and one test pays for them all.
 
 
 @pytest.fixture

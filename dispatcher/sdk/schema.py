@@ -94,7 +94,7 @@ class Parameter:
             known=known.kind if known else None,
             hidden=marker(Hidden) is not None,
             prose=marker(Prose) is not None,
-            question=ask.question if ask else f"What is the {name}?",
+            question=ask.question if ask else "When?" if name == "when" else f"What is the {name}?",
             leaning=marker(Leaning) or Leaning.FUTURE,
             annotation=Annotated[(plain, *info.metadata)] if info.metadata else plain,
         )
