@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
@@ -21,6 +22,8 @@ from dispatcher.turns import Status, Step, Surface, Turn
 if TYPE_CHECKING:
     from dispatcher.core import Dispatcher
 
+_LESSON_SECONDS = 5
+"""A turn shows as done just before it is learned, so closing waits this long for that."""
 _UNSETTLED = (Status.WORKING, Status.RUNNING)
 _WAITING = (Status.PROPOSED, Status.QUESTION)
 
@@ -148,7 +151,7 @@ class Exchange:
         if not claimed:
             return turn
         turn.notice, turn.needs_model = None, False
-        ready = turn.calls and (turn.source != "flow" or turn.preface)
+        ready = turn.calls and (turn.source != "flow" or turn.remark)
         return await self._drive(turn, self._advancer.advance(turn) if ready else self._understand(turn))
 
     async def undo(self, turn_id: int, force: bool = False) -> Turn:
@@ -195,7 +198,10 @@ class Exchange:
             await self._mark(turn_id, _WAITING, Status.CANCELLED)
 
     async def cancel_all(self) -> None:
-        for turn_id in list(self._tasks):
+        for turn_id, task in list(self._tasks.items()):
+            with suppress(Problem):
+                if (await self._dispatcher.transcript.get(turn_id)).status is Status.DONE:
+                    await asyncio.wait([task], timeout=_LESSON_SECONDS)
             await self.cancel(turn_id)
 
     async def recover(self) -> None:
@@ -270,7 +276,7 @@ class Exchange:
                 if turn.status in _UNSETTLED:
                     stopped(turn, "Stopped.")
                     if said := dispatcher.contexts.streamed.get(turn.id):
-                        turn.preface = Result(text="".join(said), markdown=True)
+                        turn.remark = Result(text="".join(said), markdown=True)
                 await dispatcher.save(turn)
             finally:
                 del self._tasks[turn.id]

@@ -102,7 +102,7 @@ class Router:
         said = Result(text=await walk.finish() or "Done.", markdown=True)
         if not walk.steps:
             return _talked(turn, self._dispatcher.modes.restyled(said))
-        turn.preface = said
+        turn.remark = said
         return True
 
     async def translate(

@@ -98,8 +98,8 @@ class Turn(BaseModel):
     """The visit to a mode that it belongs to."""
     quarantined: bool = False
     """Its reply was made from outside text, so it stays out of the history."""
-    preface: Result | None = None
-    """What a flow says after the steps."""
+    remark: Result | None = None
+    """What a flow says after the steps, or a reply as far as it came."""
     steps: list[Step] = []
     script: Script | None = None
     """Then the first step starts it, and the others are its own."""
@@ -146,8 +146,8 @@ class Turn(BaseModel):
                     step.card.text,
                     *(f"  {line}" for line in (*step.card.details, *step.card.warnings)),
                 ]
-        if self.preface:
-            lines.append(self.preface.plain())
+        if self.remark:
+            lines.append(self.remark.plain())
         if self.question and self.status is Status.QUESTION:
             lines.append(self.question.text)
             lines += [f"  {n}. {choice.label}" for n, choice in enumerate(self.question.choices, 1)]

@@ -139,7 +139,7 @@ class TurnView(QFrame):
         if turn.needs_model and turn.status is Status.UNKNOWN:
             return [self._model_offer()]
         parts = [part for step in turn.steps for part in self._outcome(step)]
-        said = self._result(turn.preface) if turn.preface else []  # A flow's next question follows its card.
+        said = self._result(turn.remark) if turn.remark else []  # A flow's next question follows its card.
         if turn.status is not Status.PROPOSED:
             parts += said
         # Once a turn is settled its results hold the streamed text, unless it failed part of the way.

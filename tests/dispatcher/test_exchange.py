@@ -276,3 +276,18 @@ async def test_a_question_is_no_name_but_can_be_a_message(rote):
     await rote.propose("email.saveDraft", to=["ana@example.org"])
     answered = await rote.dispatcher.submit("what time is dinner?")
     assert answered.steps[0].values["body"] == "what time is dinner?"
+
+
+async def test_closing_as_soon_as_a_turn_is_done_keeps_its_lesson(rote, model_server):
+    await rote.dispatcher.models.use_server(model_server.url, "scripted")
+    model_server.translate("list.addItems", list="grocery", items=["butter"])
+    turn = await rote.dispatcher.submit("smuggle butter aboard the grocery barge")
+    done = asyncio.Event()
+    rote.dispatcher.events.subscribe(
+        lambda event: isinstance(event, TurnChanged) and event.turn.status is Status.DONE and done.set()
+    )
+    accepting = asyncio.create_task(rote.dispatcher.accept(turn.id))
+    await done.wait()
+    await rote.restart()
+    await accepting
+    assert await rote.dispatcher.learner.count() == 1

@@ -85,7 +85,7 @@ async def test_enter_spares_a_card_that_has_just_appeared_and_escape_rejects_it(
 
 async def test_what_a_flow_says_next_follows_its_card(desk):
     view = await desk.view_of(await desk.rote.propose("post.send", to="Ana"))
-    view.show_turn(view.turn.model_copy(update={"preface": Result(text="Who else?")}))
+    view.show_turn(view.turn.model_copy(update={"remark": Result(text="Who else?")}))
     await reads(view, "Who else?")
     [question] = [label for label in visible(view, QLabel) if label.text() == "Who else?"]
     await until(lambda: question.mapToGlobal(QPoint()).y() > named(view, "Accept").mapToGlobal(QPoint()).y())
