@@ -13,6 +13,7 @@ from typing import TypeVar
 from dispatcher.cache.example import Example
 from dispatcher.cache.index import Index
 from dispatcher.cache.markup import MarkupError, parse_phrases, sample_values
+from dispatcher.cache.pickles import unpickle
 from dispatcher.cache.values import Specs
 from dispatcher.profile import cache_folder
 from dispatcher.sdk import Problem, times, write_file
@@ -91,8 +92,8 @@ class BuiltIn:
     def _kept(self, name: str, build: Callable[[], T]) -> T:
         """Processes that meet here each build the same thing, and each writes it whole."""
         path = self._folder / f"{name}-{self.key}-{_CODE}.pickle"
-        with suppress(Exception):  # A damaged pickle can raise anything.
-            kept: T = pickle.loads(path.read_bytes())
+        kept: T | None = unpickle(path)
+        if kept is not None:
             return kept
         built = build()
         with suppress(OSError, Problem):  # Without a cache folder, every start is just slower.

@@ -87,13 +87,13 @@ def in_a_process(text, now):
 
 
 async def measure(size, folder, stack):
-    desk = Desk(rote := Harness())
+    rote = Harness()
     await rote.start()
     await rote.dispatcher.configure(bot=False)
     profile = Populated(rote, size, folder, stack)
     await profile.fill()
     await rote.restart()
-    await desk.open()
+    await (desk := Desk(rote)).open()
     await rote.dispatcher.learner.prepare()
     popup, views = Popup(), lambda: desk.transcript.views[-1] if desk.transcript.views else None
     popup.attach(rote.dispatcher)

@@ -16,7 +16,7 @@ IMPORTS = {
 }
 REQUESTS = {
     "rote ask, an example phrase": "show my grocery list",
-    "rote ask, through the judge": "hey so what have I got down on that grocery list",
+    "rote ask, through the judge": "tell me what things are written on my grocery list",
 }
 
 
@@ -28,10 +28,11 @@ def milliseconds(command):
 
 def main():
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For the bare import too.
-    for request in ("add milk to the grocery list", *REQUESTS.values()):
-        assert lines("ask", "--yes", request)[0]["source"] == "cache", request
+    lines("ask", "--yes", stdin="@config bot off\nadd milk to the grocery list")
+    for request in REQUESTS.values():
+        assert "milk" in lines("ask", request)[0]["text"], request
     commands = {name: [sys.executable, "-c", f"import {names}"] for name, names in IMPORTS.items()}
-    commands |= {name: [*ROTE, "ask", f"{request} please"] for name, request in REQUESTS.items()}
+    commands |= {name: [*ROTE, "ask", request] for name, request in REQUESTS.items()}
     rounds = [{name: milliseconds(command) for name, command in commands.items()} for _ in range(RUNS)]
     medians = {name: statistics.median(times[name] for times in rounds) for name in commands}
     print(f"{'':34}{'ms':>6}{'to required':>13}{'to used':>9}")

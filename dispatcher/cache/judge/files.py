@@ -1,7 +1,6 @@
 """Judges on disk, and training them in a child process, so that learning never stalls the window."""
 
 import asyncio
-import gc
 import hashlib
 import logging
 import pickle
@@ -23,6 +22,7 @@ from dispatcher.cache.judge.judge import Judge
 from dispatcher.cache.judge.sentence import read_sentence
 from dispatcher.cache.judge.training import STAGES, train_further, train_on_phrases
 from dispatcher.cache.judge.variants import Samples
+from dispatcher.cache.pickles import unpickle
 from dispatcher.cache.values import Specs
 from dispatcher.models.child import Child, receive_orders, report
 from dispatcher.profile import cache_folder
@@ -153,14 +153,7 @@ def _learned_from(judge: Judge, examples: Sequence[Example]) -> bool:
 
 
 def _read(path: Path, origin: str) -> Judge | None:
-    gc.disable()  # collecting while thousands of examples are made takes longer than making them
-    try:
-        with path.open("rb") as file:
-            judge: Judge | None = pickle.load(file) if file.read(len(origin)) == origin.encode() else None
-    except Exception:  # missing or damaged, and unpickling can raise anything: it is trained again
-        return None
-    finally:
-        gc.enable()
+    judge: Judge | None = unpickle(path, origin.encode())
     return judge
 
 
