@@ -84,7 +84,7 @@ def has_display() -> bool:
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Loading makes many objects that stay, and collecting meanwhile doubles its time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(1_000_000)
     # The judge's matrices are small, and BLAS threads stall on busy cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = build_parser().parse_args(argv)

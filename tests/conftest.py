@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 pytest_plugins = ["tests.support.qt", "tests.support.window"]
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-gc.set_threshold(50_000)  # As the program does.
+gc.set_threshold(50_000)  # Loading a store is slow under the default.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Container, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -60,8 +61,9 @@ class Loaded:
         """`extra` holds the phrases of the actions that came at run time."""
         self._specs, self.judge_file = specs, judge_file
         self.embedding = embedding_folder()
-        encoder = load_encoder(self.embedding)
-        self.cache = Cache(specs, built_in.index(specs), encoder)
+        with ThreadPoolExecutor(1) as beside:  # Much of the encoder's start is outside Python.
+            opening, index = beside.submit(load_encoder, self.embedding), built_in.index(specs)
+        self.cache = Cache(specs, index, encoder := opening.result())
         self.judges = Judges(built_in.key, specs, encoder)
         self.index, self.recall, self.position = self.cache.index, Recall(), Position()
         self.index.deletions = set(whole.deleted)
