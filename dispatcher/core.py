@@ -102,11 +102,11 @@ class Dispatcher:
             self.database, self.models, self.specs, self.agents.phrases, self._state_changed, self.progress
         )
         self._closing.push_async_callback(self.learner.close)
-        # Between these two: the built-in judge must not depend on a family, nor the store load twice.
+        # Run-time agents join here: the built-in judge must not depend on them, nor the store load twice.
         await self._gather_families(await self.database.read(roster.revisions))
-        await self.learner.start(self.session.settings)
         await self.modes.refresh()
         await self.skills.refresh()
+        await self.learner.start(self.session.settings)
         await self._exchange.recover()
         await self.sync()
         self._closing.push_async_callback(self.request_log.close)

@@ -1,6 +1,7 @@
 """The life of the window's process: something to type into first, then all that is slow to load."""
 
 import asyncio
+import ctypes
 import gc
 import logging
 import signal
@@ -99,7 +100,7 @@ class _Resident:
         self._surfaces.attach(dispatcher, host.hotkey)
         gc.freeze()  # A full collection would otherwise walk every loaded module, with the window waiting.
         loading = spawn(dispatcher.learner.refresh())
-        loading.add_done_callback(lambda _: gc.freeze())
+        loading.add_done_callback(lambda _: _settle_memory())
         opened.callback(loading.cancel)
 
     async def _handle(self, message: link.Message) -> object:
@@ -119,6 +120,12 @@ class _Resident:
         await self._settled.wait()
         if self._host and not self._leaving.is_set():
             await self._host.dispatcher.outside_change()
+
+
+def _settle_memory() -> None:
+    gc.freeze()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)  # glibc would keep all that loading has freed.
 
 
 def _on_signals(leave: Callable[[], None]) -> None:

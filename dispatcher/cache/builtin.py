@@ -64,6 +64,10 @@ class BuiltIn:
         ]
         return hashlib.sha256(ascii((self._phrases, shapes)).encode()).hexdigest()[:16]
 
+    @property
+    def version(self) -> str:
+        return f"{self.key}-{_CODE}"
+
     @cached_property
     def samples(self) -> dict[str, dict[str, list[str]]]:
         """By agent, then by parameter."""
@@ -91,7 +95,7 @@ class BuiltIn:
 
     def _kept(self, name: str, build: Callable[[], T]) -> T:
         """Processes that meet here each build the same thing, and each writes it whole."""
-        path = self._folder / f"{name}-{self.key}-{_CODE}.pickle"
+        path = self._folder / f"{name}-{self.version}.pickle"
         kept: T | None = unpickle(path)
         if kept is not None:
             return kept

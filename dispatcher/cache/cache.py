@@ -47,11 +47,12 @@ class Cache:
         self._recall, self._record = Recall(), Record()
         self._fallback = next(((Call(action=name),) for name, spec in specs.items() if spec.fallback), ())
 
-    def learn(self, example: Example) -> None:
+    def learn(self, example: Example, *, indexed: bool = False) -> None:
         """Takes an aligned example of the store's. Its phrasing is answered from now on."""
         self.examples.append(example)
         self._recall.add(example)
-        self.index.add(example)
+        if not indexed:
+            self.index.add(example)
 
     def record(self, confidence: float, right: bool) -> None:
         """An explicit verdict. One on an answer that was certain says nothing about any threshold."""

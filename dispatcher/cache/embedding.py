@@ -39,9 +39,11 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         # A request is too short to gain from threads, and they stall when the cores are busy.
         options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
         self.folder = folder
         model = (folder / "model.onnx").read_bytes() + b"".join(map(_also_output, _LAYERS))
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._session._model_bytes = None  # Its copy of the file, kept only to change providers.
         self._tokenizer = Tokenizer.from_file(folder / "tokenizer.json").compile()
         self._opening, self._closing = self._tokenizer.encode("", padding=None).ids
         self._pieces = lru_cache(maxsize=20_000)(self._split)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Container, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -230,6 +231,10 @@ class Learner:
                 store = Store(name or "")
                 specs, file = dict(self._specs), store.judge_file(self._database.path.parent)
                 loaded = await self._run(lambda: Loaded(self._built_in, specs, self._extra, news, file))
+                if snapshot := loaded.snapshot:
+                    loaded.snapshot, epoch = b"", news.position.epoch
+                    with suppress(Problem):  # Without it, the next start is just slower.
+                        await self._database.rehearse(lambda db: store.keep_snapshot(db, epoch, snapshot))
                 judging = Judging(
                     self._built_in, loaded, partial(self._stands, store, news.position.epoch), self._progress
                 )

@@ -15,7 +15,8 @@ from dispatcher.cache.example import Example, Match, Verdict
 from dispatcher.cache.index import Record
 from dispatcher.cache.judge.files import Judges
 from dispatcher.cache.recall import Recall
-from dispatcher.cache.stores import News, Position
+from dispatcher.cache.snapshot import WORTH_KEEPING, Snapshot, read_snapshot, stamp_of
+from dispatcher.cache.stores import News, Position, snapshot_file
 from dispatcher.cache.strangers import Shortlist, Strangers
 from dispatcher.cache.tokens import request_key
 from dispatcher.cache.values import Specs, fault, meaning
@@ -61,8 +62,12 @@ class Loaded:
         """`extra` holds the phrases of the actions that came at run time."""
         self._specs, self.judge_file = specs, judge_file
         self.embedding = embedding_folder()
+        stamp = stamp_of(built_in.version, extra, specs, whole.position.epoch, sorted(whole.deleted))
         with ThreadPoolExecutor(1) as beside:  # Much of the encoder's start is outside Python.
-            opening, index = beside.submit(load_encoder, self.embedding), built_in.index(specs)
+            opening = beside.submit(load_encoder, self.embedding)
+            kept = read_snapshot(snapshot_file(judge_file), stamp, whole)
+            index = kept.rules if kept else built_in.index(specs)
+        index.specs, self._indexed = specs, kept.examples if kept else {}
         self.cache = Cache(specs, index, encoder := opening.result())
         self.judges = Judges(built_in.key, specs, encoder)
         self.index, self.recall, self.position = self.cache.index, Recall(), Position()
@@ -73,22 +78,25 @@ class Loaded:
             gone = (phrase for phrase in built_in.examples() if self.index.deleted(phrase))
             # For the judge alone, which has learned them and must unlearn them.
             self.cache.examples += [replace(phrase, verdict=Verdict.DISOWNED) for phrase in gone]
-        met = {
-            action for record in self.index.records.values() for action in record.construction.frame.actions
-        }
+        frames = (record.construction.frame for record in index.records.values())
+        met = kept.met if kept else {action for frame in frames for action in frame.actions}
         self.strangers = Strangers(specs, (name for name in specs if name not in met), encoder)
         for phrase in parse_all(extra, specs):
-            self.index.add(phrase, vouched=True)
+            if not kept:
+                self.index.add(phrase, vouched=True)
             self.strangers.see(phrase)
         self.absorb(whole)
+        due = len(self.examples) - len(self._indexed) >= WORTH_KEEPING
+        self.snapshot = Snapshot(index, self.examples, met).dump(stamp) if due else b""
+        """For the learner to keep, since only it can tell that nothing has been deleted meanwhile."""
         self.cache.judge = self.judges.load(self.cache.examples, judge_file)
 
     def absorb(self, news: News) -> None:
         """Safe to repeat, as happens when the request that was reading it is cancelled."""
         for number, example in news.examples:
             if number > self.position.example and not fault(example.calls, self._specs):
-                self.examples[number] = aligned(example, self._specs)
-                self.cache.learn(self.examples[number])
+                self.examples[number] = self._indexed.get(number) or aligned(example, self._specs)
+                self.cache.learn(self.examples[number], indexed=number in self._indexed)
                 self.recall.add(example)
                 self.strangers.see(self.examples[number])
         for confidence, right in news.verdicts if news.position.verdict > self.position.verdict else ():

@@ -15,6 +15,7 @@ from dispatcher.cache.example import Example
 from dispatcher.cache.explanation import Explanation
 from dispatcher.cache.judge.files import erase
 from dispatcher.cache.store_file import Contents, Saved, write_store
+from dispatcher.sdk import write_file
 from dispatcher.storage.cache_tables import deletions, examples, stores, verdicts
 from dispatcher.storage.database import leave_no_trace
 
@@ -25,6 +26,10 @@ _OWN_FILES = "constructions-[0-9]*.json"
 
 def _folder(db: Connection) -> Path:
     return Path(str(db.engine.url.database)).parent
+
+
+def snapshot_file(judge_file: Path) -> Path:
+    return judge_file.with_suffix(".pickle")
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,11 @@ class Store:
     def judge_file(self, profile: Path) -> Path:
         """In the profile, for a judge holds the words that it was trained on."""
         return profile / f"{hashlib.sha256(self.name.encode()).hexdigest()[:12]}.judge"
+
+    def keep_snapshot(self, db: Connection, epoch: int, snapshot: bytes) -> None:
+        """Under the write lock, so that it never brings back words that were just deleted."""
+        if self.standing(db).epoch == epoch:
+            write_file(snapshot_file(self.judge_file(_folder(db))), snapshot)
 
     def standing(self, db: Connection) -> Standing:
         row = db.execute(select(stores).where(stores.c.name == self.name)).first()
@@ -177,7 +187,8 @@ class Store:
 
     def _erase_derived(self, db: Connection) -> None:
         self._rewritten(db)
-        erase(self.judge_file(_folder(db)))
+        erase(judge := self.judge_file(_folder(db)))
+        snapshot_file(judge).unlink(missing_ok=True)
         for draft in _folder(db).glob(".rote-*/draft"):  # of a mirror that a crash cut short
             shutil.rmtree(draft.parent, ignore_errors=True)
         leave_no_trace(db)

@@ -53,12 +53,17 @@ def until_active(display, summon):
     """Milliseconds from each summons until the window manager gives a window the keyboard."""
     root, active = display.screen().root, display.intern_atom("_NET_ACTIVE_WINDOW")
     times = []
+
+    def any_active():
+        found = root.get_full_property(active, X.AnyPropertyType)
+        return bool(found) and any(found.value)
+
     for _ in range(RUNS):
-        wait(lambda: not any(root.get_full_property(active, X.AnyPropertyType).value))
+        wait(lambda: not any_active())
         time.sleep(0.2)
         start = time.perf_counter()
         summon()
-        while not any(root.get_full_property(active, X.AnyPropertyType).value):
+        while not any_active():
             assert time.perf_counter() - start < 20, "Nothing came up."
             time.sleep(0.001)
         times.append((time.perf_counter() - start) * 1000)

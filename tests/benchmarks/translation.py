@@ -28,6 +28,7 @@ from tests.support.model_server import ScriptedServer
 from tests.support.translation import prompt_text, reading
 
 # Model-written, and none is an example phrase.
+EVERYDAY = ("list", "calendar", "clock", "email", "player", "chat")
 CASES = {
     "chuck some oat milk onto the camping list": (
         "list.addItems",
@@ -63,9 +64,9 @@ async def narrowly(dispatcher, request):
 
 
 async def with_every_schema(dispatcher, request):
-    """One try, with no repair."""
+    """One try, with no repair. Only the everyday schemas, since all would overflow its context."""
     task = Task(request, dispatcher.specs, dispatcher.agents.allowed(), (), reading(request))
-    actions = [name for name in task.specs if task.offers(name)]
+    actions = [name for name in task.specs if task.offers(name) and name.partition(".")[0] in EVERYDAY]
     system = render("translate", actions="\n".join(signature(task.specs[a]) for a in actions), examples="")
     messages = [{"role": "system", "content": system}, {"role": "user", "content": request}]
     async with dispatcher.models.client() as client:
