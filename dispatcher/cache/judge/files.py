@@ -90,7 +90,7 @@ class Judges:
                 if stands and not await stands():
                     return None
                 file = Path(folder, "job")
-                await asyncio.to_thread(lambda: file.write_bytes(pickle.dumps(job)))
+                await asyncio.to_thread(_write_job, file, job)
                 child = Child(__name__, {"job": str(file)}, OPENBLAS_NUM_THREADS="1")
                 try:
                     async for news in child.reports("Its process stopped"):
@@ -121,6 +121,11 @@ def erase(path: Path) -> None:
     for folder in path.parent.glob(f".rote-{path.stem}-*"):
         shutil.rmtree(folder, ignore_errors=True)
     path.unlink(missing_ok=True)
+
+
+def _write_job(path: Path, job: object) -> None:
+    with path.open("wb") as file:  # Unlike dumps, this lets the window run between its frames.
+        pickle.dump(job, file, pickle.HIGHEST_PROTOCOL)
 
 
 def _work_folder(path: Path) -> tempfile.TemporaryDirectory[str]:
