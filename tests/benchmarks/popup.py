@@ -59,8 +59,6 @@ def until_active(display, summon, keyboard):
         return getattr(display.get_input_focus().focus, "id", None) in shown if keyboard else bool(shown)
 
     for _ in range(RUNS):
-        wait(lambda: not any_active())
-        time.sleep(0.2)
         start = time.perf_counter()
         summon()
         while not any_active():
@@ -69,6 +67,8 @@ def until_active(display, summon, keyboard):
         times.append((time.perf_counter() - start) * 1000)
         time.sleep(0.3)
         keys(display, "Escape")
+        wait(lambda: not any_active())
+        time.sleep(0.2)
     return times
 
 
