@@ -49,6 +49,15 @@ class Forget(Action):
     all: bool | None = None
 
 
+# A fact can be any words at all. One with a time or a task in it may be a reminder, so the cache weighs that.
+agent.trigger(
+    r"(?:please )?remember that (?!.*\b(?:today|tonight|tomorrow|(?:mon|tues|wednes|thurs|fri|satur|sun)days?"
+    r"|next|minutes|hours?|at \d+|\d+ ?[ap]m|(?:need|have|has|got) to|must|should|then|remind)\b)"
+    r"(?P<fact>(?:my|i)\b.+?)[.!]*",
+    Remember,
+)
+
+
 def _keywords(text: str) -> list[str]:
     return [word for word in fold(text).split() if word not in _FILLER]
 

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import sys
 from argparse import Namespace
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -15,7 +16,10 @@ from app.terminal.host import TerminalHost
 from app.terminal.output import Screen, as_json, as_text
 from dispatcher.core import Dispatcher
 from dispatcher.events import Event, TurnChanged
+from dispatcher.sdk import Effect
 from dispatcher.turns import Status, Turn
+
+_MOST_ACCEPTS = 5
 
 
 async def ask(arguments: Namespace) -> int:
@@ -66,10 +70,13 @@ class _Conversation:
     async def _handle(self, text: str) -> Turn:
         dispatcher = self._dispatcher
         turn = await self._stoppable(dispatcher.submit(text, "terminal"))
-        accepted = 0
-        # A skill proposes its changes one after another. The same ones again have gone stale.
-        while turn.status is Status.PROPOSED and self._arguments.yes and len(turn.steps) > accepted:
-            accepted = len(turn.steps)
+        accepted = Counter[int]()
+        # A skill proposes its changes one after another. The same ones again have gone stale, as when another
+        # process has just made the list, and --yes covers that only if they can be undone.
+        while turn.status is Status.PROPOSED and self._arguments.yes:
+            accepted[len(turn.steps)] += 1
+            if accepted[len(turn.steps)] > (_MOST_ACCEPTS if turn.effect is Effect.UNDOABLE else 1):
+                break
             turn = await self._stoppable(dispatcher.accept(turn.id))
         while turn.status is Status.PROPOSED and self._interactive:
             from app.terminal.prompt import verdict

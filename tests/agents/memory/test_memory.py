@@ -22,3 +22,11 @@ async def test_a_forgotten_fact_is_in_no_history(rote):
     await rote.say("remember that I'm vegetarian")
     await rote.say("forget that I'm vegetarian")
     assert "vegetarian" not in (await rote.say("@memory")).text
+
+
+async def test_any_fact_is_taken_at_its_word_but_not_one_with_a_time_or_a_task(rote):
+    triggered = rote.dispatcher.router.triggered
+    assert triggered("Remember that I play the cello.").parameters == {"fact": "I play the cello"}
+    assert triggered("remember that I am left-handed").parameters == {"fact": "I am left-handed"}
+    assert triggered("remember that my dentist is on Friday at 3") is None
+    assert triggered("remember that I need to buy stamps") is None

@@ -24,6 +24,9 @@ async def test_planning_an_event_asks_who_is_coming(rote):
 
 
 async def test_the_event_is_named_after_the_occasion_unless_the_request_names_it(rote):
+    await rote.say(
+        '@explain put it in my calendar friday at 9am => calendar.addEvent({"when": "friday at 9am"})'
+    )
     await rote.say("help me plan a picnic with Ana and Tom")
     unnamed = await rote.say("put it in my calendar on saturday at 1pm")
     assert (unnamed.steps[0].values["title"], "title" in unnamed.calls[0].parameters) == ("a picnic", False)
