@@ -12,7 +12,7 @@ from dispatcher import sessions
 from dispatcher.conversation.flows import Walk
 from dispatcher.conversation.mode_agent import EVERYWHERE, mode_agent
 from dispatcher.conversation.state import Conversation
-from dispatcher.sdk import Answer, Button, Call, Problem, Result, Row
+from dispatcher.sdk import Answer, Button, Call, Problem, Result, Row, fold
 from dispatcher.sdk.memory import Memory
 from dispatcher.sdk.modes import Flow, Mode
 from dispatcher.turns import Status, Step, Turn
@@ -85,7 +85,7 @@ class Modes:
             await self._refuse_what_belongs_elsewhere(turn.request)
         for step, call in zip(steps, calls, strict=True):
             for name, template in place.mode.defaults.get(call.action, {}).items():
-                if name not in call.parameters:
+                if fold(str(call.parameters.get(name, "it"))) in ("it", "this", "that"):
                     words = await self._dispatcher.contexts.assistant(turn).render(template)
                     if words and isinstance(words, str):  # Outside text fills nothing in.
                         step.answers[name] = words

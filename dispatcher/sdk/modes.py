@@ -61,7 +61,7 @@ class Mode(Scene):
     description: str
     parameters: Mapping[Name, Slot] = {}
     defaults: Mapping[str, Mapping[str, str]] = {}
-    """By action: templates for the parameters that a request leaves out."""
+    """By action: templates for the parameters that a request leaves out, or calls "it"."""
     examples: Sequence[str] = ()
     """Phrases that enter it, marked up as an agent's are."""
     emoji: str = "🧭"

@@ -30,6 +30,8 @@ async def test_the_event_is_named_after_the_occasion_unless_the_request_names_it
     await rote.say("help me plan a picnic with Ana and Tom")
     unnamed = await rote.say("put it in my calendar on saturday at 1pm")
     assert (unnamed.steps[0].values["title"], "title" in unnamed.calls[0].parameters) == ("a picnic", False)
+    pointed = await rote.say("add it to my calendar on sunday at 1pm")
+    assert pointed.steps[0].values["title"] == "a picnic"
     named = await rote.say("add dentist to my calendar tomorrow at 3pm")
     assert named.steps[0].values["title"] == "dentist"
 
