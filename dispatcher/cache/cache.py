@@ -83,13 +83,7 @@ class Cache:
                 self._offer(Match(best.calls, construction=best.construction), allowed) if several else None
             )
         sure = self._sure(request, hearing, candidates)
-        if best and (
-            self._prevails(best, request, sure, names)
-            if best.taught
-            else self._stands_in(best, request, sure)
-        ):
-            return self._offer(Match(best.calls, ON_TRUST, best.construction), allowed)
-        if best and hearing and not sure and self._seconded(best, request, hearing):
+        if best and self._is_trusted(best, request, hearing, sure, names):
             return self._offer(Match(best.calls, ON_TRUST, best.construction), allowed)
         return sure and self._offer(sure, allowed)
 
@@ -150,6 +144,15 @@ class Cache:
     def _meant(self, answer: Answer) -> str:
         return answer.meaning if answer.calls else meaning(self._fallback)
 
+    def _is_trusted(
+        self, best: Candidate, request: str, hearing: Hearing | None, sure: Match | None, names: Names
+    ) -> bool:
+        if best.taught:
+            return self._prevails(best, request, sure, names)
+        if hearing is None or not self._record.trusts:
+            return False
+        return self._stands_in(best, request, sure) or (not sure and self._seconded(best, request, hearing))
+
     def _prevails(self, taught: Candidate, request: str, sure: Match | None, names: Names) -> bool:
         """Whether a taught construction answers although the judge does not vouch for it."""
         if sure and meaning(sure.calls) == meaning(taught.calls):
@@ -175,7 +178,7 @@ class Cache:
         It needs a word that other actions do not use. To such a judge the request is likely to sound like
         chat, so only its being sure of a real action counts.
         """
-        if not (self.judge and self._record.trusts) or (sure and sure.calls not in ((), self._fallback)):
+        if self.judge is None or (sure and sure.calls not in ((), self._fallback)):
             return False
         anchors = self._anchors(phrase, request)
         if len(anchors) < 2 or self._phrasings[action := phrase.calls[0].action] >= _FEW_PHRASINGS:
@@ -185,12 +188,7 @@ class Cache:
 
     def _seconded(self, phrase: Candidate, request: str, hearing: Hearing) -> bool:
         """Whether an agent's phrase says where the values are, for a judge that is sure of the action."""
-        if (
-            phrase.taught
-            or phrase.merged
-            or not self._record.trusts
-            or len(self._anchors(phrase, request)) < 3
-        ):
+        if phrase.merged or len(self._anchors(phrase, request)) < 3:
             return False
         if hearing.actions().get(phrase.calls[0].action, 0) < _SURE_OF_ACTION:
             return False
