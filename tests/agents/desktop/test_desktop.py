@@ -72,6 +72,8 @@ async def test_programs_are_launched_and_their_windows_arranged(rote, desktop, i
     assert "No open window" in turn.text
     for left, right, words in ((cafe, sums, {"left": "café", "right": "sums"}), (sums, cafe, {})):
         assert (await rote.do("desktop.tileWindows", **words)).status is Status.DONE
+        # A minimised window comes back with an animation.
+        wait(lambda left=left: across(left) == pytest.approx((0, 640), abs=12), 5)
         assert across(left) == pytest.approx((0, 640), abs=12)
         assert across(right) == pytest.approx((640, 1280), abs=12)
 
